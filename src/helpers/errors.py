@@ -1,0 +1,27 @@
+"""The errors that are addressed to a user, and are shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Input that the user has to mend. Each problem names its place and its remedy."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = list(problems)
+
+
+class SlideError(Exception):
+    """A slide that cannot be measured. The message goes into the book, so it holds no path or header."""
+
+
+class Unavailable(Exception):
+    """Public data that could not be had. The message goes into the book, so it holds no local path."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a remedy for an unknown name: the nearest right one, or else all of them."""
+    names = sorted(known)
+    nearest = get_close_matches(name.casefold(), names, n=1, cutoff=0.6)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""What every learned model shares: folds by case, devices and saved weights."""

@@ -1,0 +1,27 @@
+"""Where networks run, and at what precision."""
+
+import torch
+
+from helpers.errors import InputError
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    """Return the named device, or for `auto` the fastest one present. An absent device is an error."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "auto":
+        return torch.device(next(device for device, found in present.items() if found))
+    if not present.get(name):
+        raise InputError(f"--device {name}: this machine has no such device. Use --device auto or --device cpu.")
+    return torch.device(name)
+
+
+def fast_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in bfloat16 itself. Where it is emulated, float32 is faster."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Return a context that runs networks in bfloat16 where that is fast, and changes nothing elsewhere."""
+    return torch.autocast(device.type, dtype=torch.bfloat16, enabled=fast_bfloat16(device))

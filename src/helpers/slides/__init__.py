@@ -1,0 +1,1 @@
+"""Whole-slide images: reading at a stated scale, tissue, stains, annotations and scanning."""

@@ -1,0 +1,146 @@
+"""The kinds of cohort, their columns, and how one cell of each column is read."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from helpers.vocabulary import CERAD_LEVELS, PLAQUE_KINDS, REAGAN_LEVELS, region_named
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "?", "unknown"}
+
+
+def plain_name(name: str) -> str:
+    """Return a column or key name without the differences that people do not mean: `Slide ID` is `slide_id`."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+@dataclass(frozen=True)
+class Number:
+    """Reads a number in a range, with a decimal point or comma, or thousands separators."""
+
+    low: float = 0
+    high: float = math.inf
+    whole: bool = False
+    unit: str = ""
+
+    def __call__(self, text: str, decimal: str | None = None) -> float:
+        """`decimal` is the mark that the rest of the table uses, if it shows one."""
+        digits, scale = (text[:-1], 0.01) if text.endswith("%") and self.high == 1 else (text, 1)
+        readings = {mark: value * scale for mark in ".," if (value := _number(digits, mark)) is not None}
+        fitting = {
+            mark: value
+            for mark, value in readings.items()
+            if self.low <= value <= self.high and (not self.whole or value.is_integer())
+        }
+        if not fitting:
+            span = f"from {self.low:g} to {self.high:g}" if self.high < math.inf else f"of {self.low:g} or more"
+            raise ValueError(f"is not a {'whole ' * self.whole}number {span}{self.unit}. Correct it.")
+        if len(set(fitting.values())) == 1:
+            return next(iter(fitting.values()))
+        if decimal is None and ("," in text or self.whole):
+            raise ValueError(f"could be {fitting['.']:g} or {fitting[',']:g}. Write it with no thousands separator.")
+        return fitting[decimal or "."]
+
+
+def _number(text: str, decimal: str) -> float | None:
+    group = r"[, '’\u202f]" if decimal == "." else r"[. '’\u202f]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
+    if not re.fullmatch(rf"[-+]?({whole}(\{decimal}\d*)?|\{decimal}\d+)([eE][-+]?\d{{1,2}})?", text):
+        return None
+    return float(re.sub(group, "", text).replace(",", "."))
+
+
+def decimal_mark(texts: list[str]) -> str | None:
+    """Return the decimal mark of a table's numbers, or None if they show neither or both."""
+    shown = {
+        mark
+        for text in texts
+        for mark, other in (".,", ",.")
+        if mark in text and _number(text, mark) is not None and _number(text, other) is None
+    }
+    return shown.pop() if len(shown) == 1 else None
+
+
+def grade(levels: tuple[str, ...], **synonyms: int) -> Callable[[str], float]:
+    """Return a reader of an ordinal score, given as its number or its word."""
+    words = {level: rank for rank, level in enumerate(levels)} | synonyms
+    words |= {f"{rank}{tail}": rank for rank in range(len(levels)) for tail in ("", ".0", ",0", ".00", ",00")}
+
+    def read(text: str) -> float:
+        if text.casefold() not in words:
+            raise ValueError(f"is not a grade. Use 0 to {len(levels) - 1}, or {', '.join(levels)}.")
+        return float(words[text.casefold()])
+
+    return read
+
+
+def _region(text: str) -> str:
+    region = region_named(text)
+    if region in (None, "exclude"):
+        raise ValueError("is not a region. Use tissue, cortex or white_matter.")
+    return str(region)
+
+
+def _plaque_kind(text: str) -> str:
+    if text.casefold() not in PLAQUE_KINDS:
+        raise ValueError(f"is not a kind of plaque. Use {', '.join(PLAQUE_KINDS)}.")
+    return text.casefold()
+
+
+@dataclass(frozen=True)
+class Column:
+    """`role` is `id` (kept as typed), `label` (letter case is ignored), `file`, `choice` or `number`."""
+
+    role: str
+    read: Callable[[str], object] = str
+    required: bool = False
+    may_be_blank: bool = False  # a required column whose cells can be empty
+
+
+@dataclass(frozen=True)
+class Kind:
+    columns: dict[str, Column]
+    key: tuple[str, ...] = ("slide_id",)  # no two rows may share these
+
+    @property
+    def has_slides(self) -> bool:
+        return "regions" in self.columns
+
+
+_SLIDE_ID = {"slide_id": Column("id", required=True)}
+_FILES = {
+    "path": Column("file", required=True),
+    "mpp": Column("number", Number(0.05, 10, unit=" (µm per pixel)")),
+    "regions": Column("file"),
+}
+_DESCRIPTIVE = {"case_id": Column("id")} | dict.fromkeys(
+    ("diagnosis", "brain_region", "antibody", "batch"), Column("label")
+)
+_AMYLOID_GRADES = {
+    f"cerad_{kind}": Column("number", grade(CERAD_LEVELS, absent=0, mild=1, severe=3)) for kind in PLAQUE_KINDS
+}
+_AMYLOID = _AMYLOID_GRADES | {"reagan": Column("number", grade(REAGAN_LEVELS, none=0)), "site": Column("label")}
+_REGION = {"region": Column("choice", _region, required=True)}
+_AREA = {"area_mm2": Column("number", Number())}
+_BURDEN = Column("number", Number(0, 1, unit=" (a fraction, not a percentage)"), required=True, may_be_blank=True)
+
+KINDS = {
+    "tau_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | {"dab_threshold": Column("number", Number(0.02, 2))}),
+    "amyloid_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | _AMYLOID),
+    "tau_burdens": Kind(_SLIDE_ID | _REGION | {"burden": _BURDEN} | _AREA | _DESCRIPTIVE, key=("slide_id", "region")),
+    "amyloid_counts": Kind(
+        _SLIDE_ID
+        | _REGION
+        | {
+            "kind": Column("choice", _plaque_kind, required=True),
+            "count": Column("number", Number(whole=True), required=True),
+            "area_mm2": Column("number", Number(1e-6), required=True),
+            "per_mm2": Column("number", Number()),
+            "score": Column("number", Number()),
+        }
+        | _DESCRIPTIVE
+        | _AMYLOID,
+        key=("slide_id", "region", "kind"),
+    ),
+}

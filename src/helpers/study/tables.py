@@ -1,0 +1,149 @@
+"""A cohort's table: from cells of text to checked, typed columns."""
+
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from helpers.errors import InputError
+from helpers.study.kinds import MISSING, Column, Kind, Number, decimal_mark, plain_name
+from helpers.vocabulary import PAPER_DIAGNOSES
+
+
+@dataclass
+class CheckedTable:
+    """`rows` has every column of the kind and is indexed by row number. A blank or faulty cell is missing."""
+
+    rows: pd.DataFrame
+    problems: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)  # columns that no analysis reads
+
+
+def check_table(cells: pd.DataFrame, kind: Kind, file: Path, renames: dict[str, str] | None = None) -> CheckedTable:
+    """Type the cells read from `file`, collecting every problem. `renames` maps our column names to the file's."""
+    positions, problems = _find_columns(list(cells.columns), kind, renames or {})
+    if cells.empty:
+        problems.append("there are no rows under the header. Add one for each slide.")
+    problems = [f"{file}: {problem}" for problem in problems]
+    if cells.empty or any(column.required and name not in positions for name, column in kind.columns.items()):
+        raise InputError(*problems)
+    texts = {name: cells.iloc[:, position] for name, position in positions.items()}
+    decimal = decimal_mark([text for name in texts if kind.columns[name].role == "number" for text in texts[name]])
+    rows = pd.DataFrame(index=cells.index)
+    faults: list[tuple[int, str]] = []
+    for name, column in kind.columns.items():
+        rows[name] = _read_column(
+            texts.get(name, pd.Series("", cells.index)), name, column, file.parent, decimal, faults
+        )
+    faults += _duplicates(rows, kind.key)
+    if "case_id" in rows:
+        faults += _settle_cases(rows, kind.key[0])
+    problems += [f"{file}, row {row}: {fault}" for row, fault in sorted(faults)]
+    ignored = [name for position, name in enumerate(cells.columns) if name and position not in positions.values()]
+    return CheckedTable(rows, problems, ignored)
+
+
+def _find_columns(header: list[str], kind: Kind, renames: dict[str, str]) -> tuple[dict[str, int], list[str]]:
+    names = [plain_name(name).replace("_", "") for name in header]
+    wanted = {ours: plain_name(renames.get(ours, ours)).replace("_", "") for ours in kind.columns}
+    spare = [name for name in names if name not in wanted.values()]
+    positions, problems = {}, []
+    for ours, theirs in wanted.items():
+        needed = kind.columns[ours].required or ours in renames
+        if names.count(theirs) > 1:
+            problems.append(f"two columns are called '{renames.get(ours, ours)}'. Rename or remove one.")
+        if theirs in names:
+            positions[ours] = names.index(theirs)
+        elif near := get_close_matches(theirs, spare, n=1, cutoff=0.6 if needed else 0.85):
+            found = header[names.index(near[0])]
+            problems.append(
+                f"there is no column '{renames.get(ours, ours)}', but there is '{found}'. "
+                f"Rename it, or add 'columns: {{{ours}: {found}}}' to the cohort in the manifest."
+            )
+        elif needed:
+            problems.append(
+                f"there is no column '{renames.get(ours, ours)}' among {', '.join(header)}. "
+                f"Add it, or name yours with 'columns: {{{ours}: …}}' in the manifest."
+            )
+    return positions, problems
+
+
+def _read_column(
+    texts: pd.Series, name: str, column: Column, folder: Path, decimal: str | None, faults: list[tuple[int, str]]
+) -> pd.Series:
+    read = partial(column.read, decimal=decimal) if isinstance(column.read, Number) else column.read
+    if column.role == "file":
+        read = partial(_existing_file, folder)
+    values: dict[int, object] = {}
+    for row, text in zip(texts.index, texts, strict=True):
+        if not text or (column.role != "id" and text.casefold() in MISSING):
+            if column.required and not column.may_be_blank:
+                faults.append((row, f"{name} is empty. Fill it in, or remove the row."))
+            continue
+        try:
+            values[row] = read(text if column.role == "file" else unicodedata.normalize("NFC", text))
+        except ValueError as error:
+            faults.append((row, f"{name} '{text}' {error}"))
+    if column.role == "label":
+        values = _one_spelling(values, PAPER_DIAGNOSES if name == "diagnosis" else ())
+    return pd.Series(
+        [values.get(row) for row in texts.index], texts.index, float if column.role == "number" else object
+    )
+
+
+def _existing_file(folder: Path, text: str) -> str:
+    path = (folder / Path(text.replace("\\", "/")).expanduser()).absolute()
+    if not path.is_file():
+        raise ValueError("is not a file. Give its path from the table's folder, or in full.")
+    return str(path)
+
+
+def _one_spelling(labels: dict[int, object], preferred: tuple[str, ...]) -> dict[int, object]:
+    """Give labels that differ only in letter case or spacing their preferred, or else commonest, spelling."""
+
+    def folded(label: object) -> str:
+        return "".join(str(label).casefold().split())
+
+    spelling: dict[str, object] = {}
+    for label in (*preferred, *(label for label, _ in Counter(labels.values()).most_common())):
+        spelling.setdefault(folded(label), label)
+    return {row: spelling[folded(label)] for row, label in labels.items()}
+
+
+def _duplicates(rows: pd.DataFrame, key: tuple[str, ...]) -> list[tuple[int, str]]:
+    first: dict[tuple[str, ...], int] = {}
+    faults = []
+    for row, *values in rows[list(key)].dropna().itertuples():
+        if (earlier := first.setdefault(tuple(values), row)) != row:
+            named = ", ".join(f"{name} '{value}'" for name, value in zip(key, values, strict=True))
+            faults.append((row, f"{named} is also in row {earlier}. Give each its own id, or remove one row."))
+    return faults
+
+
+def _settle_cases(rows: pd.DataFrame, id_column: str) -> list[tuple[int, str]]:
+    """Fill in each row's case and its case's diagnosis, and return the rows that contradict an earlier one."""
+    faults = _share(rows, "case_id", within=id_column)
+    rows["case_id"] = rows["case_id"].where(rows["case_id"].notna(), rows[id_column])
+    first: dict[str, tuple[int, str]] = {}
+    for row, case in zip(rows.index, rows["case_id"], strict=True):
+        earlier, spelling = first.setdefault(str(case).casefold(), (row, case))
+        if spelling != case and case != rows.at[row, id_column]:
+            faults.append((row, f"case_id '{case}' is '{spelling}' in row {earlier}. Spell one case one way."))
+    return faults + _share(rows, "diagnosis", within="case_id")
+
+
+def _share(rows: pd.DataFrame, name: str, *, within: str) -> list[tuple[int, str]]:
+    first: dict[str, tuple[int, str]] = {}
+    faults = []
+    for row, group, value in rows[[within, name]].dropna().itertuples():
+        earlier, known = first.setdefault(group, (row, value))
+        if known != value:
+            faults.append(
+                (row, f"{within} '{group}' has {name} '{value}', but '{known}' in row {earlier}. Make them agree.")
+            )
+    rows[name] = [first[group][1] if group in first else None for group in rows[within]]
+    return faults

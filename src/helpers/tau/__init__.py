@@ -1,0 +1,1 @@
+"""Tau: stain masks, burden and the shapes of aggregates."""
