@@ -20,6 +20,10 @@ class Unavailable(Exception):
     """Public data that could not be had. The message goes into the book, so it holds no local path."""
 
 
+class ChapterFailed(Exception):
+    """A notebook, or the rendering of the book, that did not finish."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a remedy for an unknown name: the nearest right one, or else all of them."""
     names = sorted(known)

@@ -7,6 +7,7 @@ PLAQUE_KINDS = ("cored", "diffuse", "caa")
 CERAD_LEVELS = ("none", "sparse", "moderate", "frequent")
 REAGAN_LEVELS = ("no", "low", "intermediate", "high")
 PAPER_DIAGNOSES = ("AD", "PSP", "CBD", "control", "AD+LBD", "AD+TDP", "AD+LBD+TDP")
+MIN_OUTLINED_CASES = 3  # to learn regions: one for each fold
 
 _SPELLINGS = {
     "cortex": r"(cerebral|neo)?cortex|ctx|(cortical)?(gr[ae]y(matter)?|gm)",

@@ -1,0 +1,41 @@
+# make book [MANIFEST=…] [PROFILE=quick|standard|paper] [OPTIONS="--strict …"]
+PYTHON ?= python3
+PROFILE ?= standard
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: book test lint lab bench setup lock clean
+
+book: $(READY)
+	$(BIN)/pathbook book $(if $(MANIFEST),"$(MANIFEST)") --profile $(PROFILE) $(OPTIONS)
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(READY)
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
+
+bench: $(READY)
+	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit; done
+
+setup: $(READY)
+
+$(READY): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pathbook needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+# Needs uv. Run it after changing the dependencies in pyproject.toml.
+lock:
+	uv pip compile --quiet pyproject.toml --all-extras --constraint constraints.txt --universal \
+		--python-version 3.11 --no-header --no-annotate --output-file requirements.lock
+
+clean:
+	rm -rf book/_build

@@ -1,0 +1,26 @@
+# pathbook adds the title. papermill has already executed the notebooks.
+author: ""
+copyright: ""
+only_build_toc_files: true
+exclude_patterns: [_build, _intro.md]
+execute:
+  execute_notebooks: "off"
+parse:
+  myst_enable_extensions: [colon_fence, deflist]  # no maths, links or substitutions: users' text stays text
+html:
+  extra_footer: Built with pathbook. For research, not diagnosis.
+launch_buttons:
+  binderhub_url: ""
+sphinx:
+  config:
+    smartquotes: false
+    html_show_copyright: false
+    html_show_search_summary: false  # browsers refuse to fetch the summaries from file://
+    html_context: {default_mode: auto}
+    nb_code_prompt_show: Show code
+    nb_code_prompt_hide: Hide code
+    html_theme_options:
+      navbar_persistent: []
+      footer_content_items: [extra-footer.html]
+      use_download_button: true
+      use_fullscreen_button: false

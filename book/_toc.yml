@@ -1,0 +1,9 @@
+# pathbook puts a part for each cohort before these.
+format: jb-book
+root: index
+parts:
+  - caption: Guide
+    chapters:
+      - file: own-slides
+      - file: evidence
+      - file: references

@@ -1,0 +1,286 @@
+# Every quantitative claim in the five papers' abstracts and results. This is the only place for published values.
+#
+# A group's keys apply to each of its claims, which may override them:
+#   where      the place in the paper
+#   statement  what the number is
+#   published  as printed. A bare number is compared with the paper's own data digit by digit
+#   chapter    the notebook that records our value
+#   holds      the rule for other real data, and for the paper's own data where it printed no bare number
+#   simulated  the rule for a simulation
+#   untested   why the row reads `no data` when no cohort tests it
+#
+# A rule compares ours, low, high (a 95 % interval), p, published, truth (what was planted) and
+# error (the relative distance from ours to truth).
+
+
+Vega 2021:
+  - where: Abstract
+    untested: A description of the private cohort, which nothing public can check.
+    claims:
+      vega.cases: {statement: "Cases in the study", published: "49"}
+      vega.cases.AD: {statement: "AD cases", published: "16"}
+      vega.cases.PSP: {statement: "PSP cases", published: "20"}
+      vega.cases.CBD: {statement: "CBD cases", published: "13"}
+      vega.labelled_aggregates: {statement: "Aggregates in the 74 labelled white-matter fields", published: "≈ 360000", where: "Results, Fig. 2b"}
+  - where: Fig. 2a
+    chapter: tau_segmentation
+    untested: The slides are private, and no cohort here has outlined regions on enough cases.
+    claims:
+      vega.regions.accuracy: {statement: "Held-out accuracy for cortex, white matter and background", published: "0.89", holds: "high >= published", simulated: "ours >= 0.9"}
+  - where: Fig. 2b and Methods
+    chapter: tau_segmentation
+    untested: The slides are private, and no cohort here has true aggregate masks.
+    claims:
+      vega.aggregates.accuracy: {statement: "Held-out U-Net accuracy, as the mean recall of background, aggregate and edge", published: "≥ 0.82", simulated: "ours >= published"}
+      vega.aggregates.dice: {statement: "U-Net aggregates match the true ones on held-out slides (Dice)", published: "high", simulated: "ours >= 0.85"}
+      vega.aggregates.threshold_dice: {statement: "A DAB threshold, which made the paper’s labels, matches the true aggregates (Dice)", published: "assumed", simulated: "ours >= 0.85"}
+  - where: Abstract, Fig. 3
+    chapter: tau_burden
+    untested: The slides are private, and no cohort here has cortex and white-matter burdens for this group.
+    claims:
+      vega.burden.correlation: {statement: "White-matter burden rises with cortical burden (Spearman, all cases)", published: "strong", holds: "ours >= 0.6 and low > 0"}
+      vega.burden.slope: {statement: "White matter holds less tau than cortex (slope, all cases)", published: "< 1", holds: "low > 0 and high < published"}
+      vega.burden.correlation.AD: {statement: "The same correlation within AD", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
+      vega.burden.correlation.PSP: {statement: "The same correlation within PSP", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
+      vega.burden.correlation.CBD: {statement: "The same correlation within CBD", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
+      vega.burden.slope.AD: {statement: "Slope of white matter on cortex in AD", published: "≈ 0.1", holds: "low > 0 and low <= published and high >= published", simulated: "error <= 0.1"}
+      vega.burden.slope.PSP: {statement: "Slope of white matter on cortex in PSP", published: "≈ 0.33", holds: "low > 0 and low <= published and high >= published", simulated: "error <= 0.1"}
+      vega.burden.slope.CBD: {statement: "Slope of white matter on cortex in CBD", published: "≈ 0.75", holds: "low > 0 and low <= published and high >= published", simulated: "error <= 0.1"}
+      vega.burden.slopes_differ: {statement: "The slope depends on the diagnosis (p)", published: "disease-specific", holds: "ours < 0.05", simulated: "ours < 0.05"}
+      vega.burden.cbd_over_psp: {statement: "CBD has more white-matter tau than PSP (ratio of medians)", published: "> 1", holds: "low > 1", simulated: "low > 1"}
+      vega.burden.null: {statement: "Control: with no disease effect planted, slopes do not differ (p)", published: "not tested", simulated: "ours >= 0.05", untested: "No simulated cohort without a disease effect was run."}
+  - where: Fig. 4
+    chapter: tau_morphology
+    untested: The slides are private, and no cohort here has white-matter aggregates for these groups.
+    claims:
+      vega.shape.clusters: {statement: "Shape profiles cluster by diagnosis (adjusted Rand index)", published: "clear clusters", holds: "p < 0.05", simulated: "p < 0.05"}
+      vega.shape.features.CBD: {statement: "Features, of nine, that set CBD apart from both others", published: "3", holds: "ours >= published", simulated: "ours >= 1"}
+      vega.shape.features.PSP: {statement: "Features, of nine, that set PSP apart from both others", published: "2", holds: "ours >= published", simulated: "ours >= 1"}
+      vega.shape.area: {statement: "CBD aggregates are the largest (area, over the other two)", published: "> 1", holds: "low > 1", simulated: "low > 1"}
+      vega.shape.width: {statement: "CBD aggregates are the thickest (width, over the other two)", published: "> 1", holds: "low > 1", simulated: "low > 1"}
+      vega.shape.eccentricity: {statement: "PSP aggregates are the most elongated (eccentricity, over the other two)", published: "> 1", holds: "low > 1", simulated: "low > 1"}
+      vega.shape.length: {statement: "AD aggregates are the shortest (extent, over the other two)", published: "< 1", holds: "high < 1", simulated: "high < 1"}
+      vega.shape.curvature: {statement: "AD aggregates are the most curled (curvature, over the other two)", published: "> 1", holds: "low > 1", simulated: "low > 1"}
+      vega.shape.artefacts: {statement: "Share of objects removed as nuclear artefacts", published: "≈ 0.04", where: "Methods", simulated: "error <= 0.25", untested: "The slides are private, and no cohort here has labelled artefacts."}
+      vega.shape.null: {statement: "Control: with no disease effect planted, profiles do not cluster by diagnosis (p)", published: "not tested", simulated: "ours >= 0.05", untested: "No simulated cohort without a disease effect was run."}
+  - where: Fig. 5
+    chapter: tau_mil
+    untested: The slides are private, and no chapter here classifies tau slides.
+    claims:
+      vega.mil.patch.cortex: {statement: "Patch accuracy in cortex", published: "≥ 0.93"}
+      vega.mil.patch.white_matter: {statement: "Patch accuracy in white matter", published: "≥ 0.90"}
+      vega.mil.slide.cortex: {statement: "Slide accuracy in cortex (45 of 49)", published: "0.918"}
+      vega.mil.slide.white_matter: {statement: "Slide accuracy in white matter (45 of 49)", published: "0.918"}
+      vega.mil.both: {statement: "Share of slides that both regions get right (43 of 49)", published: "0.878"}
+      vega.mil.neither: {statement: "Share of slides that both regions get wrong (2 of 49)", published: "0.041"}
+      vega.mil.consensus: {statement: "Gain in slide accuracy from the consensus over the better region", published: "> 0"}
+
+Vizcarra 2020:
+  - where: Abstract, Figs. 3 and 4
+    chapter: amyloid_scores
+    untested: A description of the published cohort, which is not in this study.
+    claims:
+      vizcarra.cases: {statement: "Emory cases", published: "40"}
+      vizcarra.cases.combined: {statement: "Cases from both institutions", published: "70"}
+      vizcarra.cases.control: {statement: "Control cases", published: "5"}
+      vizcarra.cases.AD: {statement: "Pure AD cases", published: "14"}
+      vizcarra.cases.all_AD: {statement: "All AD cases", published: "30"}
+      vizcarra.cases.AD+LBD: {statement: "AD+LBD cases", published: "7"}
+      vizcarra.cases.AD+TDP: {statement: "AD+TDP cases", published: "8"}
+      vizcarra.cases.no_or_low: {statement: "NIA-Reagan no or low cases", published: "11"}
+      vizcarra.cases.intermediate: {statement: "NIA-Reagan intermediate cases", published: "10"}
+      vizcarra.cases.high: {statement: "NIA-Reagan high cases", published: "19"}
+  - where: Fig. 2
+    chapter: amyloid_scores
+    untested: No cohort here has plaque counts with these groups.
+    claims:
+      vizcarra.cerad.F.cored: {statement: "ANOVA F for cored plaques by CERAD-like grade", published: "14.1", holds: "p < 0.05"}
+      vizcarra.cerad.p.cored: {statement: "ANOVA p for cored plaques by CERAD-like grade", published: "3e-6"}
+      vizcarra.cerad.F.diffuse: {statement: "ANOVA F for diffuse plaques by CERAD-like grade", published: "17.4", holds: "p < 0.05"}
+      vizcarra.cerad.p.diffuse: {statement: "ANOVA p for diffuse plaques by CERAD-like grade", published: "3e-7"}
+      vizcarra.cerad.F.caa: {statement: "ANOVA F for CAA by CERAD-like grade", published: "4.8", holds: "p < 0.05"}
+      vizcarra.cerad.p.caa: {statement: "ANOVA p for CAA by CERAD-like grade", published: "0.007"}
+      vizcarra.cerad.kruskal.caa: {statement: "Kruskal–Wallis p for CAA by CERAD-like grade", published: "0.00016", holds: "ours < 0.05"}
+      vizcarra.cerad.tukey.cored.none.sparse: {statement: "Tukey p for cored plaques, none against sparse", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.cerad.tukey.cored.sparse.moderate: {statement: "Tukey p for cored plaques, sparse against moderate", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.cerad.tukey.cored.moderate.frequent: {statement: "Tukey p for cored plaques, moderate against frequent", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.cerad.tukey.diffuse.none.sparse: {statement: "Tukey p for diffuse plaques, none against sparse", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.cerad.tukey.diffuse.sparse.moderate: {statement: "Tukey p for diffuse plaques, sparse against moderate", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.cerad.tukey.diffuse.moderate.frequent: {statement: "Tukey p for diffuse plaques, moderate against frequent", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.cerad.tukey.diffuse.none.moderate: {statement: "Tukey p for diffuse plaques, none against moderate", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.cerad.tukey.diffuse.none.frequent: {statement: "Tukey p for diffuse plaques, none against frequent", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.cerad.tukey.diffuse.sparse.frequent: {statement: "Tukey p for diffuse plaques, sparse against frequent", published: "< 0.05", holds: "ours < 0.05"}
+  - where: Results, Fig. S3
+    chapter: amyloid_scores
+    untested: No cohort here has graded plaque counts from two institutions.
+    claims:
+      vizcarra.combined.F.cored: {statement: "ANOVA F for cored plaques by grade, both institutions", published: "29.8", holds: "p < 0.05"}
+      vizcarra.combined.p.cored: {statement: "ANOVA p for cored plaques by grade, both institutions", published: "2e-12"}
+      vizcarra.combined.F.diffuse: {statement: "ANOVA F for diffuse plaques by grade, both institutions", published: "29.2", holds: "p < 0.05"}
+      vizcarra.combined.p.diffuse: {statement: "ANOVA p for diffuse plaques by grade, both institutions", published: "3e-12"}
+      vizcarra.combined.F.caa: {statement: "ANOVA F for CAA by grade, both institutions", published: "13.6", holds: "p < 0.05"}
+      vizcarra.combined.p.caa: {statement: "ANOVA p for CAA by grade, both institutions", published: "5e-7"}
+      vizcarra.combined.tukey.diffuse.sparse.moderate: {statement: "Tukey p for diffuse plaques, sparse against moderate, both institutions", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.combined.tukey.diffuse.moderate.frequent: {statement: "Tukey p for diffuse plaques, moderate against frequent, both institutions", published: "< 0.05", holds: "ours < 0.05"}
+  - where: Fig. 3
+    chapter: amyloid_scores
+    untested: No cohort here has plaque counts with these groups.
+    claims:
+      vizcarra.diagnosis.t.cored.AD: {statement: "t-test p for cored plaques, control against pure AD", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.diagnosis.t.cored.all_AD: {statement: "t-test p for cored plaques, control against all AD", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.diagnosis.t.diffuse.AD: {statement: "t-test p for diffuse plaques, control against pure AD", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.diagnosis.t.diffuse.all_AD: {statement: "t-test p for diffuse plaques, control against all AD", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.diagnosis.t.caa.AD: {statement: "t-test p for CAA, control against pure AD", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.diagnosis.t.caa.all_AD: {statement: "t-test p for CAA, control against all AD", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.diagnosis.F.cored: {statement: "ANOVA F for cored plaques across pure AD, AD+LBD and AD+TDP", published: "4.8", holds: "p < 0.05"}
+      vizcarra.diagnosis.p.cored: {statement: "ANOVA p for cored plaques across those three", published: "0.016"}
+      vizcarra.diagnosis.p.diffuse: {statement: "ANOVA p for diffuse plaques across those three", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.diagnosis.p.caa: {statement: "ANOVA p for CAA across those three", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.diagnosis.tukey.cored.AD.AD+TDP: {statement: "Tukey p for cored plaques, AD against AD+TDP", published: "< 0.05", holds: "ours < 0.05"}
+  - where: Fig. 4
+    chapter: amyloid_scores
+    untested: No cohort here has plaque counts with these groups.
+    claims:
+      vizcarra.reagan.F.cored: {statement: "ANOVA F for cored plaques by NIA-Reagan likelihood", published: "19.5", holds: "p < 0.05"}
+      vizcarra.reagan.p.cored: {statement: "ANOVA p for cored plaques by NIA-Reagan likelihood", published: "2e-6"}
+      vizcarra.reagan.F.diffuse: {statement: "ANOVA F for diffuse plaques by NIA-Reagan likelihood", published: "23.8", holds: "p < 0.05"}
+      vizcarra.reagan.p.diffuse: {statement: "ANOVA p for diffuse plaques by NIA-Reagan likelihood", published: "2e-7"}
+      vizcarra.reagan.F.caa: {statement: "ANOVA F for CAA by NIA-Reagan likelihood", published: "3.0", holds: "p >= 0.05"}
+      vizcarra.reagan.p.caa: {statement: "ANOVA p for CAA by NIA-Reagan likelihood", published: "0.06"}
+      vizcarra.reagan.tukey.cored.no_or_low.intermediate: {statement: "Tukey p for cored plaques, no or low against intermediate", published: "≥ 0.05", holds: "ours >= 0.05"}
+      vizcarra.reagan.tukey.cored.intermediate.high: {statement: "Tukey p for cored plaques, intermediate against high", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.reagan.tukey.diffuse.no_or_low.intermediate: {statement: "Tukey p for diffuse plaques, no or low against intermediate", published: "< 0.05", holds: "ours < 0.05"}
+      vizcarra.reagan.tukey.diffuse.intermediate.high: {statement: "Tukey p for diffuse plaques, intermediate against high", published: "≥ 0.05", holds: "ours >= 0.05"}
+  - where: Results, Table 2
+    chapter: amyloid_scores
+    untested: No cohort here has plaque counts with these groups.
+    claims:
+      vizcarra.spearman.cored: {statement: "Spearman of score and CERAD-like grade, cored plaques", published: "0.769", holds: "low > 0 and high >= published", simulated: "low > 0"}
+      vizcarra.spearman.diffuse: {statement: "Spearman of score and CERAD-like grade, diffuse plaques", published: "0.735", holds: "low > 0 and high >= published", simulated: "low > 0"}
+      vizcarra.spearman.caa: {statement: "Spearman of score and CERAD-like grade, CAA", published: "0.684", holds: "low > 0 and high >= published", simulated: "low > 0"}
+  - where: Fig. 6 and Discussion
+    chapter: amyloid_scores
+    untested: No cohort here has graded plaque counts in gray matter.
+    claims:
+      vizcarra.gray.change.cored: {statement: "Mean % change of the score in gray matter, cored plaques", published: "23", holds: "low > 0"}
+      vizcarra.gray.change.diffuse: {statement: "Mean % change of the score in gray matter, diffuse plaques", published: "29.3", holds: "low > 0"}
+      vizcarra.gray.change.caa: {statement: "Mean % change of the score in gray matter, CAA (0/0 counted as 0 %)", published: "-22.9", holds: "high < 0"}
+      vizcarra.gray.spearman.cored: {statement: "Gray-matter score correlates with the grade, cored plaques", published: "> 0", where: "Abstract", holds: "low > 0"}
+      vizcarra.gray.spearman.diffuse: {statement: "Gray-matter score correlates with the grade, diffuse plaques", published: "> 0", where: "Abstract", holds: "low > 0"}
+      vizcarra.gray.spearman.caa: {statement: "Gray-matter score correlates with the grade, CAA", published: "> 0", where: "Abstract", holds: "low > 0"}
+      vizcarra.gray.changed: {statement: "Comparisons whose significance changes in gray matter", published: "1", where: "Results"}
+      vizcarra.gray.cerad.p.caa: {statement: "ANOVA p for CAA by grade in gray matter, said to be like whole tissue", published: "< 0.05", where: "Results", holds: "ours < 0.05"}
+      vizcarra.gray.reagan.tukey.cored: {statement: "Tukey p for cored plaques in gray matter, no or low against intermediate", published: "< 0.05", where: "Results, Fig. S8", holds: "ours < 0.05"}
+  - where: Results, Tables 3 and 4
+    chapter: amyloid_scores
+    untested: Field-of-view scores were never released, and no cohort here has graded slides to compute them from.
+    claims:
+      vizcarra.field.whole.cored: {statement: "Spearman of the densest field and the whole tissue, cored plaques", published: "0.937", holds: "low > 0 and high >= published", simulated: "low > 0"}
+      vizcarra.field.whole.diffuse: {statement: "Spearman of the densest field and the whole tissue, diffuse plaques", published: "0.780", holds: "low > 0 and high >= published", simulated: "low > 0"}
+      vizcarra.field.whole.caa: {statement: "Spearman of the densest field and the whole tissue, CAA", published: "0.922", holds: "low > 0 and high >= published", simulated: "low > 0"}
+      vizcarra.field.cerad.cored: {statement: "Spearman of the densest field and the CERAD-like grade, cored plaques", published: "0.70", holds: "low > 0 and high >= published", simulated: "low > 0"}
+      vizcarra.field.cerad.diffuse: {statement: "Spearman of the densest field and the CERAD-like grade, diffuse plaques", published: "0.746", holds: "low > 0 and high >= published", simulated: "low > 0"}
+      vizcarra.field.cerad.caa: {statement: "Spearman of the densest field and the CERAD-like grade, CAA", published: "0.628", holds: "low > 0 and high >= published", simulated: "low > 0"}
+  - where: Results, Fig. S1, after Tang et al. 2019
+    chapter: amyloid_model
+    untested: Tang’s labelled test tiles are part of a 110 GB archive that this book does not download.
+    claims:
+      vizcarra.model.auprc.cored: {statement: "Area under the precision–recall curve for cored plaques", published: "0.743"}
+      vizcarra.model.auprc.diffuse: {statement: "Area under the precision–recall curve for diffuse plaques", published: "0.997"}
+
+Koga 2021:
+  - where: Abstract
+    untested: The case scores were never released.
+    claims:
+      koga.cases.PSP: {statement: "PSP cases", published: "1020"}
+      koga.cases.CBD: {statement: "CBD cases", published: "199"}
+      koga.cases.train: {statement: "Training cases", published: "914"}
+      koga.cases.test: {statement: "Test cases", published: "305"}
+      koga.pilot: {statement: "Cases, of ten, that three investigators all diagnosed rightly with the tree", published: "10", untested: "This needs human raters and the unreleased tree."}
+  - where: Abstract, Figs. 2 to 4
+    chapter: psp_cbd_tree
+    untested: The case scores and the tree’s thresholds were never released.
+    claims:
+      koga.clusters: {statement: "Main clusters of cases", published: "2"}
+      koga.clusters.psp_in_cbd: {statement: "PSP cases in the CBD cluster", published: "0"}
+      koga.clusters.cbd_in_psp: {statement: "CBD cases in the PSP cluster", published: "6"}
+      koga.clusters.within_psp: {statement: "Subclusters of the PSP cluster", published: "4"}
+      koga.depth1.train: {statement: "Training accuracy at depth 1 (881 of 914)", published: "0.963"}
+      koga.depth3.train: {statement: "Training accuracy at depth 3 (903 of 914)", published: "0.988"}
+      koga.depth3.test: {statement: "Test accuracy at depth 3 (302 of 305)", published: "0.990"}
+      koga.nodes: {statement: "Decision nodes", published: "7"}
+      koga.root: {statement: "The first question is about tau threads in the caudate", published: "caudate threads"}
+      koga.leaf.PSP: {statement: "Purity of the uncertain PSP leaf", published: "0.80"}
+      koga.leaf.CBD: {statement: "Purity of the uncertain CBD leaf", published: "0.67"}
+
+Rajab 2023:
+  - where: Cohort
+    untested: The CFAS donor table is controlled-access.
+    claims:
+      rajab.donors: {statement: "Donors", published: "186"}
+      rajab.donors.dementia: {statement: "Donors with dementia", published: "107"}
+      rajab.donors.alzheimer: {statement: "Share of those with definite, probable or possible AD (64 of 107)", published: "0.60"}
+  - where: Figs. 3 and 4
+    chapter: dementia_features
+    untested: The ranker scores and counts are public, but no chapter here recomputes them.
+    claims:
+      rajab.correlation.clusters: {statement: "Clusters of features with Spearman over 0.7", published: "3"}
+      rajab.rank.braak: {statement: "Braak stage’s worst rank under the seven rankers", published: "≤ 6"}
+      rajab.rank.brainnet: {statement: "BrainNet tau stage: worst rank under the seven rankers", published: "≤ 12"}
+      rajab.rank.caa_type: {statement: "CAA type: worst rank under the seven rankers", published: "≤ 12"}
+      rajab.rank.thal: {statement: "Thal phase: worst rank under the seven rankers", published: "≤ 12"}
+      rajab.rank.subpial_brainstem: {statement: "Subpial brainstem tau: worst rank under the seven rankers", published: "≤ 12"}
+      rajab.rank.subpial_temporal: {statement: "Subpial mesial temporal thorn-shaped astrocytes: worst rank under the seven rankers", published: "≤ 12"}
+      rajab.contribution.braak: {statement: "Contribution of Braak stage (%)", published: "70"}
+      rajab.contribution.brainnet: {statement: "Contribution of BrainNet tau stage (%)", published: "64"}
+      rajab.contribution.age: {statement: "Contribution of age (%)", published: "54"}
+      rajab.contribution.caa_type: {statement: "Contribution of CAA type (%)", published: "39"}
+      rajab.contribution.caa_meningeal: {statement: "Contribution of meningeal CAA (%)", published: "39"}
+      rajab.contribution.brain_weight: {statement: "Contribution of brain weight (%)", published: "37"}
+      rajab.contribution.thal: {statement: "Contribution of Thal phase (%)", published: "35"}
+      rajab.contribution.at_least_1: {statement: "Features, of 36, with a contribution of at least 1 %", published: "34"}
+      rajab.contribution.at_least_5: {statement: "Features that every ranker scores and that contribute at least 5 %", published: "25"}
+  - where: Results
+    chapter: dementia_features
+    untested: The CFAS donor table is controlled-access.
+    claims:
+      rajab.best.features: {statement: "Features beyond which classification does not improve", published: "8"}
+      rajab.best.f1: {statement: "F1 with the top eight features", published: "0.74"}
+      rajab.best.accuracy: {statement: "Accuracy with the top eight features", published: "0.74"}
+      rajab.best.balanced_accuracy: {statement: "Balanced accuracy with the top eight features", published: "0.74"}
+      rajab.thal.f1: {statement: "F1 of Thal phase alone, linear SVM", published: "0.69"}
+      rajab.lda.sensitivity: {statement: "Sensitivity of LDA on the last five features", published: "0.84"}
+      rajab.lda.specificity: {statement: "Specificity of LDA on the last five features", published: "0.50"}
+      rajab.misclassified: {statement: "Share misclassified with standard features", published: "0.404"}
+      rajab.misclassified.clusters: {statement: "Clusters of cases by how they are classified", published: "3"}
+      rajab.misclassified.combined: {statement: "Share misclassified with non-standard features added", published: "0.351"}
+      rajab.misclassified.old: {statement: "Share misclassified, 85 or older, standard features", published: "0.463"}
+      rajab.misclassified.old.combined: {statement: "Share misclassified, 85 or older, combined features", published: "0.403"}
+      rajab.misclassified.young: {statement: "Share misclassified, under 85, standard features", published: "0.319"}
+      rajab.misclassified.young.combined: {statement: "Share misclassified, under 85, combined features", published: "0.277"}
+      rajab.age.false_negative: {statement: "Mean age of false negatives (years)", published: "89.3", where: "Fig. 5"}
+      rajab.age.false_positive: {statement: "Mean age of false positives (years)", published: "84.5", where: "Fig. 5"}
+      rajab.age.true_positive: {statement: "Mean age of true positives (years)", published: "88.5", where: "Fig. 5"}
+      rajab.age.true_negative: {statement: "Mean age of true negatives (years)", published: "80.6", where: "Fig. 5"}
+      rajab.held_out: {statement: "Sensitivity on 32 held-out cases, standard features", published: "0.688"}
+      rajab.held_out.combined: {statement: "Sensitivity on 32 held-out cases, combined features", published: "0.813"}
+
+Song 2023:
+  - where: Abstract, Figs. 2 to 4
+    untested: The clinical volumes are terabytes in size, and this book does not download them.
+    claims:
+      song.otls.cuboids: {statement: "AUC for recurrence from cuboids, light-sheet", published: "0.86"}
+      song.otls.single_plane: {statement: "AUC for recurrence from one plane, light-sheet", published: "0.79"}
+      song.otls.p: {statement: "Cuboids beat planes, light-sheet (weakest marked p)", published: "≤ 0.05"}
+      song.microct.cuboids: {statement: "AUC for recurrence from cuboids, microCT", published: "0.74"}
+      song.microct.single_plane: {statement: "AUC for recurrence from one plane, microCT", published: "0.57"}
+      song.microct.p: {statement: "Cuboids beat planes, microCT (weakest marked p)", published: "≤ 0.01"}
+      song.volume: {statement: "AUC grows with the portion of the volume used", published: "rises"}
+      song.partial: {statement: "Spread of AUC over 50 samples of 15 % of the volume", published: "considerable"}
+  - where: Extended Data 1 and 2
+    chapter: volume_survival
+    untested: The phantoms’ settings were not published, and no chapter here simulates them.
+    claims:
+      song.phantom.samples: {statement: "Phantoms for classification", published: "100"}
+      song.phantom.survival_samples: {statement: "Phantoms for survival", published: "150"}
+      song.phantom.p: {statement: "Cuboids beat planes on phantoms (weakest marked p)", published: "≤ 0.001"}

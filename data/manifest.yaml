@@ -1,0 +1,56 @@
+# The default study, which `make book` builds.
+title: pathbook
+
+cohorts:
+  vizcarra:
+    title: Amyloid, published counts
+    kind: amyloid_counts
+    source: vizcarra2020
+    evidence: published
+  allen:
+    title: Tau, Allen donors
+    kind: tau_burdens
+    source: allen_at8
+    evidence: independent
+    note: >-
+      These are parietal sections of aged donors, measured by the Allen Institute's own method.
+      Braak V and VI are called AD here, as in the paper, which used frontal sections.
+  dab_slide:
+    title: One real DAB slide
+    kind: tau_slides
+    source: dab_slide
+    evidence: independent
+    note: This slide is not brain. It shows a real scanner file being measured, and says nothing about tau.
+
+sources:
+  tang2019:
+    credit: UC Davis slide counts and grades from Tang et al. 2019.
+    licence: "MIT"
+    files:
+      CNN_vs_CREAD.csv:
+        url: https://raw.githubusercontent.com/keiserlab/plaquebox-paper/36d8c17e799a3d46259b4dbf01d53fc1756ebf21/data/CSVs/CNN_vs_CREAD.csv
+        sha256: f37f77c03f869f3987d18d57fd5699d784574f6921afc87f58d61ee8080c4400
+  vizcarra2020:
+    credit: Emory slide counts and grades from Vizcarra et al. 2020.
+    licence: "none stated"
+    files:
+      Emory_data.csv:
+        url: https://raw.githubusercontent.com/gutmanlab/Emory_Plaquebox_Paper/10b51dbbf0e9d2c32d8ffe48afcc32850c797f7d/CSVs/Emory_data.csv
+        sha256: 045b0a998c4e72b6415419373327b6e81acc7dc0a49e32fcbb4316721067d0f5
+  allen_aging:
+    credit: Allen Institute, Aging, Dementia and TBI study (Miller et al. 2017).
+    licence: "Allen Institute terms: research and non-commercial use, with citation"
+    files:
+      DonorInformation.csv:
+        url: https://raw.githubusercontent.com/brilliantFire/Allen-aging-dementia-TBI/05eb335fd95dbd25da7dd6ce633f725bf3708171/data/DonorInformation.csv
+        sha256: 80f71925e01ecb8f492c379c751b69e059f213a24a0a7cda881713e609cfaea9
+      ProteinAndPathologyQuantifications.csv:
+        url: https://raw.githubusercontent.com/brilliantFire/Allen-aging-dementia-TBI/05eb335fd95dbd25da7dd6ce633f725bf3708171/data/ProteinAndPathologyQuantifications.csv
+        sha256: 174cf70f49468a5c7bc13b645943db1e9a776da826b23847cd7e639cc3a9b7fc
+  slides:
+    credit: A test slide of the MSK MIND luna project.
+    licence: "Apache-2.0 (repository)"
+    files:
+      1065626.svs:
+        url: https://raw.githubusercontent.com/msk-mind/luna/ea79b81f64b4dbfc19c93a5af5073960fb5de6c0/tests/testdata/pathology/1065626.svs
+        sha256: e932d6e4daac9abae2d52b851d2cad5f3c093e30711241b298ed25917e65e289

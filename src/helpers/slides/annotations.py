@@ -1,0 +1,202 @@
+"""Outlines drawn in QuPath, ASAP, ImageScope, HALO or the Digital Slide Archive."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import shapely
+from defusedxml import ElementTree
+from scipy.interpolate import CubicHermiteSpline
+from shapely import affinity
+from shapely.geometry import shape as from_geojson
+
+from helpers.errors import InputError
+from helpers.vocabulary import region_named
+
+MAX_BYTES = 500_000_000
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One drawn thing, in x, y pixels at full resolution. A `negative` shape is cut out of its layer's others."""
+
+    label: str
+    geometry: shapely.Geometry
+    layer: int = 0
+    negative: bool = False
+
+
+@dataclass(frozen=True)
+class Regions:
+    """`cortex`, `white_matter` and `exclude`, where drawn; and a count of the shapes that were not used, by reason."""
+
+    outlines: dict[str, shapely.Geometry]
+    ignored: dict[str, int]
+
+
+def read_shapes(path: Path, origin: tuple[int, int] = (0, 0)) -> list[Shape]:
+    """Return a file's shapes, measured from the corner of the slide's scanned bounds, which lies at `origin`.
+
+    QuPath, ImageScope and the DSA measure from that corner. ASAP and HALO measure from the corner of the whole file.
+    """
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(
+            f"{path}: an annotation file may be 500 MB at most. Export the annotations without detections."
+        )
+    content = path.read_bytes()
+    try:
+        if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+            return list(_json_shapes(json.loads(content)))
+        root = ElementTree.fromstring(content)
+        if root.tag not in ("ASAP_Annotations", "Annotations"):
+            raise ValueError("unknown kind of XML")
+        shapes = list(_asap_shapes(root) if root.tag == "ASAP_Annotations" else _layer_shapes(root))
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        SyntaxError,
+        RecursionError,
+        shapely.errors.ShapelyError,
+    ) as error:
+        raise InputError(
+            f"{path}: these annotations cannot be read ({error}). Export them again as QuPath GeoJSON, "
+            "ASAP or ImageScope XML, HALO .annotations or DSA JSON."
+        ) from error
+    if root.find(".//Vertex") is not None:
+        return shapes
+    return [Shape(s.label, affinity.translate(s.geometry, -origin[0], -origin[1]), s.layer, s.negative) for s in shapes]
+
+
+def read_regions(path: Path, origin: tuple[int, int] = (0, 0)) -> Regions:
+    """Return the regions of a file. Where they overlap, `exclude` wins over both, and white matter over cortex."""
+    drawn: dict[tuple[str, int], list[shapely.Geometry]] = defaultdict(list)
+    cut_out: dict[int, list[shapely.Geometry]] = defaultdict(list)
+    ignored: Counter[str] = Counter()
+    for shape in read_shapes(path, origin):
+        area, region = area_of(shape.geometry), region_named(shape.label)
+        if area.is_empty:
+            ignored["points and lines"] += 1
+        elif shape.negative:
+            cut_out[shape.layer].append(area)
+        elif region in (None, "tissue"):
+            ignored[f"class '{shape.label}'" if shape.label else "unclassified"] += 1
+        else:
+            drawn[str(region), shape.layer].append(area)
+    outlines, taken = {}, shapely.Polygon()
+    for name in ("exclude", "white_matter", "cortex"):
+        parts = [_subtract(areas, cut_out[layer]) for (region, layer), areas in drawn.items() if region == name]
+        if parts:
+            outlines[name] = area_of(shapely.union_all(parts).difference(taken))
+            taken = taken.union(outlines[name])
+    return Regions(outlines, dict(ignored))
+
+
+def area_of(geometry: shapely.Geometry) -> shapely.Geometry:
+    """Return the valid area that a shape encloses, keeping every lobe of one that crosses itself."""
+    valid = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
+    return shapely.union_all([part for part in shapely.get_parts(valid) if part.area > 0])
+
+
+def _subtract(areas: list[shapely.Geometry], holes: list[shapely.Geometry]) -> shapely.Geometry:
+    """Cut holes out of areas, but keep an island that was drawn inside a hole."""
+    return shapely.union_all(
+        [area.difference(shapely.union_all([hole for hole in holes if not hole.contains(area)])) for area in areas]
+    )
+
+
+def _best_label(*names: object) -> str:
+    """Return the first name that is a region's, or else the first that is not empty."""
+    texts = [str(name).strip() for name in names if name]
+    return next((text for text in texts if region_named(text)), texts[0] if texts else "")
+
+
+def _json_shapes(node: Any) -> Iterator[Shape]:
+    if isinstance(node, list):
+        for child in node:
+            yield from _json_shapes(child)
+    elif "features" in node or "annotation" in node:
+        yield from _json_shapes(node.get("features", node.get("annotation")))
+    elif "elements" in node:
+        for element in node["elements"]:
+            label = _best_label(element.get("group"), element.get("label", {}).get("value"), node.get("name"))
+            yield Shape(label, _dsa_geometry(element))
+    elif node.get("type") == "Feature":
+        properties = node.get("properties") or {}
+        named = properties.get("classification") or {}
+        classes = [named] if isinstance(named, str) else [named.get("name"), *named.get("names", [])]
+        label = _best_label(*classes) or _best_label(properties.get("name"))
+        yield Shape(label, from_geojson(node["geometry"]) if node["geometry"] else shapely.Point())
+    else:
+        yield Shape("", from_geojson(node))
+
+
+def _dsa_geometry(element: dict[str, Any]) -> shapely.Geometry:
+    if element["type"] == "polyline":
+        holes = [np.array(hole)[:, :2] for hole in element.get("holes", [])]
+        return _outline(np.array(element["points"])[:, :2], element.get("closed", False), holes)
+    x, y = element.get("center", (0, 0))[:2]
+    if element["type"] not in ("rectangle", "ellipse", "circle"):
+        return shapely.Point(x, y)
+    half = np.array([element["radius"]] * 2 if "radius" in element else [element["width"] / 2, element["height"] / 2])
+    upright = _boxed(np.array([(x, y) - half, (x, y) + half]), oval=element["type"] != "rectangle")
+    return affinity.rotate(upright, element.get("rotation", 0), use_radians=True)
+
+
+def _asap_shapes(root: Element) -> Iterator[Shape]:
+    parents = {group.get("Name"): group.get("PartOfGroup") for group in root.iter("Group")}
+    for annotation in root.iter("Annotation"):
+        points = _points(sorted(annotation.iter("Coordinate"), key=lambda point: int(point.get("Order", 0))))
+        if annotation.get("Type") == "Spline" and len(points) > 2:
+            points = _through(points)
+        group = annotation.get("PartOfGroup")
+        label = _best_label(*(name for name in (group, parents.get(group), annotation.get("Name")) if name != "None"))
+        yield Shape(label, _outline(points, annotation.get("Type") in ("Polygon", "Spline", "Rectangle")))
+
+
+def _layer_shapes(root: Element) -> Iterator[Shape]:
+    """ImageScope and HALO share a layout: named layers of regions. ImageScope numbers the types that HALO names."""
+    for number, layer in enumerate(root.iter("Annotation")):
+        attributes = [item.get(key) for item in layer.findall("Attributes/Attribute") for key in ("Value", "Name")]
+        for region in layer.iter("Region"):
+            points, kind = _points(region.findall("Vertices/*")), region.get("Type", "0")
+            if kind in ("2", "Ellipse") or (kind in ("1", "Rectangle") and len(points) == 2):
+                geometry = _boxed(points, oval=kind in ("2", "Ellipse"))
+            else:
+                geometry = _outline(points, kind in ("0", "1", "Polygon", "Rectangle"))
+            label = _best_label(region.get("Text"), layer.get("Name"), *attributes)
+            yield Shape(label, geometry, number, region.get("NegativeROA") == "1")
+
+
+def _points(elements: list[Element]) -> np.ndarray:
+    return np.array([[float(point.attrib[axis].replace(",", ".")) for axis in "XY"] for point in elements]).reshape(
+        -1, 2
+    )
+
+
+def _outline(points: np.ndarray, is_closed: bool, holes: list[np.ndarray] | None = None) -> shapely.Geometry:
+    return shapely.Polygon(points, holes) if is_closed and len(points) > 2 else shapely.MultiPoint(points)
+
+
+def _boxed(corners: np.ndarray, *, oval: bool) -> shapely.Geometry:
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    return (
+        affinity.scale(shapely.Point((low + high) / 2).buffer(1, 64), *(high - low) / 2)
+        if oval
+        else shapely.box(*low, *high)
+    )
+
+
+def _through(points: np.ndarray) -> np.ndarray:
+    """Return points along a smooth closed curve (Catmull–Rom) through the given ones."""
+    slopes = (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)) / 2
+    curve = CubicHermiteSpline(
+        np.arange(len(points) + 1), np.vstack([points, points[:1]]), np.vstack([slopes, slopes[:1]])
+    )
+    return curve(np.arange(8 * len(points)) / 8)

@@ -1,0 +1,46 @@
+"""A slide's region map: one code for each cell of its survey."""
+
+import numpy as np
+
+from helpers.errors import SlideError
+from helpers.slides.annotations import Regions
+from helpers.slides.geometry import Feature, rasterise, trace
+from helpers.slides.scan import Section
+
+OUTSIDE, UNASSIGNED, CORTEX, WHITE_MATTER = range(4)  # OUTSIDE is glass, or tissue outlined as `exclude`
+CODES = {"cortex": CORTEX, "white_matter": WHITE_MATTER}
+QUPATH_CLASSES = {"tissue": "Tissue", "cortex": "Cortex", "white_matter": "White matter"}
+
+
+def cell_in_pixels(section: Section) -> tuple[float, float]:
+    """Return a survey cell's height and width in full-resolution pixels."""
+    down, across = section.slide.sides_um
+    return section.survey.cell_um / down, section.survey.cell_um / across
+
+
+def drawn_map(section: Section, drawn: Regions | None) -> np.ndarray:
+    """Return the uint8 region map that the outlines give. Glass inside an outline stays outside every region."""
+    tissue = section.survey.tissue
+    codes = tissue.astype(np.uint8)
+    for name, outline in (drawn.outlines if drawn else {}).items():
+        inside = rasterise(outline, tissue.shape, cell_in_pixels(section)) & tissue
+        if name in CODES and not outline.is_empty and not inside.any():
+            raise SlideError(f"its {name} outline lies off the tissue. Check that the regions file is this slide's.")
+        codes[inside] = CODES.get(name, OUTSIDE)
+    if not codes.any():
+        raise SlideError("all of its tissue is outlined as excluded.")
+    return codes
+
+
+def region_masks(codes: np.ndarray) -> dict[str, np.ndarray]:
+    """Return `tissue`, and those of `cortex` and `white_matter` that the map holds."""
+    masks = {"tissue": codes != OUTSIDE} | {name: codes == code for name, code in CODES.items()}
+    return {name: mask for name, mask in masks.items() if mask.any()}
+
+
+def region_features(section: Section, codes: np.ndarray) -> list[Feature]:
+    """Return a map's regions as outlines for `write_geojson`."""
+    return [
+        (QUPATH_CLASSES[name], trace(mask, cell_in_pixels(section)), {"area_mm2": section.survey.area_mm2(mask)})
+        for name, mask in region_masks(codes).items()
+    ]

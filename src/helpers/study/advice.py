@@ -1,0 +1,41 @@
+"""Which analyses a cohort allows, and what would unlock the rest."""
+
+import pandas as pd
+
+from helpers.study.claims import MIN_CASES
+from helpers.study.cohorts import Loaded
+from helpers.vocabulary import MIN_OUTLINED_CASES, PLAQUE_KINDS
+
+
+def analyses(cohort: Loaded) -> dict[str, str]:
+    """Return each analysis that suits the cohort's kind, with what it still needs: nothing, if it can run."""
+    assert cohort.rows is not None
+    rows, kind = cohort.rows, cohort.spec.kind
+    needs: dict[str, str] = {}
+    if kind.endswith("_slides"):
+        both = rows["slide_id"].map(lambda name: {"cortex", "white_matter"} <= cohort.outlined.get(name, set()))
+        short = MIN_OUTLINED_CASES - rows.loc[both, "case_id"].nunique()
+        to_outline = min(short, int((~both).sum()))
+        needs["quality control and measurements over all tissue"] = ""
+        needs["cortex and white matter on every slide"] = (
+            f"outline both on {to_outline} more slide{'s' * (to_outline > 1)}, each of another case, "
+            "and name the files in the regions column"
+        ) * (to_outline > 0)
+    if kind == "tau_burdens":
+        has_both = {"cortex", "white_matter"} <= set(rows["region"])
+        needs["cortex against white matter"] = "add cortex and white_matter rows for each slide" * (not has_both)
+    needs["comparing diagnoses"] = _groups(rows, "diagnosis")
+    if kind.startswith("amyloid"):
+        needs |= {
+            f"{plaque} scores against CERAD-like grades": _groups(rows, f"cerad_{plaque}") for plaque in PLAQUE_KINDS
+        }
+        needs["scores against NIA-Reagan likelihood"] = _groups(rows, "reagan")
+    return needs
+
+
+def _groups(rows: pd.DataFrame, column: str) -> str:
+    sizes = rows.groupby(column)["case_id"].nunique().nlargest(2)
+    if len(sizes) < 2:
+        return f"fill in the {column} column, with at least two different values"
+    short = int((MIN_CASES - sizes).clip(lower=0).sum())
+    return f"add {short} more case{'s' * (short > 1)}, so that two {column} groups have {MIN_CASES} each" * (short > 0)

@@ -1,0 +1,199 @@
+"""A notebook's link to the study: its cohort, its result files, its claims and what it shows the reader."""
+
+import hashlib
+import io
+import math
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import NoReturn, Self, TypeVar
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import HTML, display
+from matplotlib.figure import Figure
+
+from helpers import plots
+from helpers.errors import InputError
+from helpers.study import claims, html
+from helpers.study.cache import write_json
+from helpers.study.job import JOB_FILE, REPORT_FILE, Finding, Job, Report
+from helpers.study.sheets import write_csv
+
+Item = TypeVar("Item")
+OPEN_ROWS = 16  # a longer table starts folded
+
+
+class Chapter:
+    """One run of a notebook on one cohort. `table` is the cohort's checked table, with every column of its kind."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.table, self.report = job, pd.read_parquet(job.table), Report()
+        self.kind, self.evidence, self.folder, self.cache = job.kind, job.evidence, job.folder, job.cache
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._write_report()
+        plots.use_book_style()
+
+    @classmethod
+    def open(cls, chapter: str, manifest: str, cohort: str) -> Self:
+        """Take the runner's job. Anywhere else, prepare the cohort and the earlier chapters, and work in `scratch`."""
+        if Path(JOB_FILE).exists():
+            return cls(Job.model_validate_json(Path(JOB_FILE).read_bytes()))
+        command = [sys.executable, "-m", "helpers.study.standalone", chapter, manifest, str(cohort)]
+        prepared = subprocess.run(command, capture_output=True, encoding="utf-8")
+        if prepared.returncode:
+            raise InputError(prepared.stderr.strip())
+        return cls(Job.model_validate_json(prepared.stdout))
+
+    def earlier(self, chapter: str) -> Path:
+        """Return the results folder of a chapter that this one comes after, and take over its exclusions."""
+        folder = self.job.results / chapter
+        for name, reason in Report.model_validate_json((folder / REPORT_FILE).read_bytes()).excluded.items():
+            self.exclude(name, reason)
+        return folder
+
+    def save(self, table: pd.DataFrame, name: str) -> None:
+        """Write a result file, as CSV or Parquet by its ending. The index is not written."""
+        if name.endswith(".parquet"):
+            table.to_parquet(self.folder / name, index=False)
+        else:
+            write_csv(table, self.folder / name)
+
+    def file_for(self, row_id: str, ending: str, subfolder: str) -> Path:
+        """Return a result path for one slide. Ids that cannot name a file get a safe name that is theirs alone."""
+        stem = re.sub(r"[^A-Za-z0-9_.-]|^\.", "_", row_id)[:80]
+        alike = self.table.iloc[:, 0].drop_duplicates().str.casefold().eq(row_id.casefold()).sum()
+        if stem != row_id or alike > 1:
+            stem += "~" + hashlib.sha256(row_id.encode()).hexdigest()[:8]
+        (self.folder / subfolder).mkdir(exist_ok=True)
+        return self.folder / subfolder / f"{stem}{ending}"
+
+    def url(self, file: Path) -> str:
+        """Return the address of a result file as seen from this page."""
+        return Path(os.path.relpath(file)).as_posix()
+
+    def exclude(self, row_id: str, reason: str) -> None:
+        self.report.excluded[row_id] = reason
+        self.table = self.table[self.table.iloc[:, 0] != row_id]
+        self._write_report()
+
+    def use(self, device: Item) -> Item:
+        """Record the device that the chapter's networks run on, and return it."""
+        self.report.device = str(device)
+        self._write_report()
+        return device
+
+    def lacks(self, what: str) -> None:
+        """Record, and say, that something the chapter wanted could not be had. `--strict` then fails."""
+        self.report.missing.append(what)
+        self._write_report()
+        self.show(html.box("Missing", html.tag("p", what), kind="warning"))
+
+    def claim(
+        self, claim_id: str, ours: float, *, cases: int, figure: str, not_applicable: str = "", **numbers: float | None
+    ) -> None:
+        """Record our value for a claim, with any of `low`, `high`, `p` and `truth`, and the figure that shows it."""
+        if claims.all_claims()[claim_id].chapter != self.job.chapter:
+            raise ValueError(f"{claim_id} belongs to another chapter")
+        finite = {
+            key: float(v) if v is not None and math.isfinite(v) else None
+            for key, v in {"ours": ours, **numbers}.items()
+        }
+        self.report.findings[claim_id] = Finding(
+            **finite, cases=int(cases), figure=figure, not_applicable=not_applicable
+        )
+        self._write_report()
+
+    def has_claim(self, claim_id: str) -> bool:
+        return claim_id in claims.all_claims()
+
+    def ledger(self) -> pd.DataFrame:
+        """Return the ledger rows, with verdicts, of the claims recorded so far."""
+        return claims.as_frame(claims.tested_rows(self.report.findings, self.job.cohort, self.evidence))
+
+    def progress(self, items: Collection[Item], what: str) -> Iterator[Item]:
+        """Yield the items, telling the terminal how far along they are."""
+        for done, item in enumerate(items):
+            (self.folder.parent / "progress").write_text(f"{what} {done + 1}/{len(items)}", encoding="utf-8")
+            yield item
+        (self.folder.parent / "progress").write_text("")
+
+    def stop(self, reason: str) -> NoReturn:
+        """End the page here, without failing the run."""
+        self.show(html.box("This page ends here", html.tag("p", reason)))
+        raise SystemExit(0)
+
+    def show(self, *markup: html.Markup) -> None:
+        display(HTML("".join(markup)))
+
+    def say(self, *sentences: str) -> None:
+        """Show a paragraph of plain text."""
+        self.show(html.tag("p", " ".join(filter(None, sentences))))
+
+    def describe(self, *sentences: str) -> None:
+        """Show what data the page rests on, with its evidence label and credits."""
+        label = html.tag("p", html.badge(self.evidence), f" {html.EVIDENCE[self.evidence]}.")
+        credits = [html.tag("p", html.tag("small", credit)) for credit in self.job.credits]
+        self.show(html.box("Data", label, html.tag("p", " ".join([*sentences, self.job.note])), *credits))
+
+    def takeaways(self, points: Iterable[str]) -> None:
+        """Show the main results. The book moves the output of the cell tagged `takeaways` to the top of the page."""
+        label = html.tag("p", html.badge(self.evidence), f" {html.EVIDENCE[self.evidence]}. {self.job.note}")
+        self.show(html.box("Takeaways", html.bullets(filter(None, points)), label, kind="tip"))
+
+    def figure(
+        self,
+        figure: Figure,
+        name: str,
+        caption: str,
+        *,
+        alt: str,
+        data: pd.DataFrame | None = None,
+        photo: bool = False,
+    ) -> None:
+        """Show and close a figure, and save it with its data. A `photo` is stored as JPEG."""
+        subtype, content = "jpeg" if photo else "png", io.BytesIO()
+        figure.savefig(content, format=subtype, pil_kwargs={"quality": 88, "subsampling": 0} if photo else None)
+        plt.close(figure)
+        file = self.folder / "figures" / f"{name}.{subtype}"
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(content.getvalue())
+        image = html.tag("img", src=html.inline_image(content.getvalue(), subtype), alt=alt)
+        self._captioned(name, caption, data, image)
+
+    def tabulate(self, table: pd.DataFrame, name: str, caption: str) -> None:
+        """Show a table, without its index, and save it unrounded."""
+        shown = html.table(table)
+        if len(table) > OPEN_ROWS:
+            shown = html.tag("details", html.tag("summary", f"Show all {len(table):,} rows"), shown)
+        self._captioned(name, caption, table, shown)
+
+    def compare_with_paper(self) -> None:
+        """Show this page's rows of the ledger."""
+        ledger = self.ledger()
+        if ledger.empty:
+            return self.say("This cohort tests none of the paper's claims.")
+        tally = ", ".join(f"{n} {verdict}" for verdict, n in ledger["verdict"].value_counts().items())
+        folded = {} if len(ledger) > OPEN_ROWS else {"open": ""}
+        self.show(
+            html.tag(
+                "details", html.tag("summary", f"Claims tested here: {tally}"), claims.ledger_table(ledger), **folded
+            )
+        )
+
+    def _captioned(self, name: str, caption: str, data: pd.DataFrame | None, content: html.Markup) -> None:
+        if name in self.report.figures and Path(JOB_FILE).exists():
+            raise ValueError(f"two figures are called {name}")
+        notes: list[object] = [html.badge(self.evidence), f" {caption} "]
+        if data is not None:
+            self.save(data, f"figures/{name}.csv")
+            notes.append(html.link("Data (CSV)", self.url(self.folder / "figures" / f"{name}.csv")))
+        self.report.figures.append(name)
+        self._write_report()
+        self.show(html.tag("figure", content, html.tag("figcaption", *notes), id=f"figure-{name}", class_="pb-figure"))
+
+    def _write_report(self) -> None:
+        write_json(self.folder / REPORT_FILE, self.report.model_dump())

@@ -1,0 +1,155 @@
+"""The papers' claims, and the verdict that a finding earns under the rule written beside each."""
+
+import operator
+import re
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
+from functools import cache
+from typing import Annotated
+
+import pandas as pd
+import yaml
+from pydantic import BaseModel, Field
+
+from helpers.study import html, shipped
+from helpers.study.job import Finding
+
+_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_OPERAND = r"(ours|low|high|p|error|published|truth|-?[\d.]+)"
+_TEST = rf"{_OPERAND} (<=|>=|<|>) {_OPERAND}"
+Rule = Annotated[str, Field(pattern=rf"^{_TEST}( and {_TEST})*$")]
+MIN_CASES = 5  # in the smallest group, for a verdict on a user's cohort
+
+
+class Claim(BaseModel, extra="forbid"):
+    """The fields are described at the top of data/claims.yaml."""
+
+    paper: str
+    where: str
+    statement: str
+    published: str
+    chapter: str | None = None
+    holds: Rule | None = None
+    simulated: Rule | None = None
+    untested: str
+
+    @property
+    def value(self) -> float | None:
+        """The published number or bound, if the paper gives one."""
+        found = re.fullmatch(r"(?:[<>≤≥≈] )?(-?[\d.]+(?:e-\d+)?)", self.published)
+        return float(found[1]) if found else None
+
+
+@cache
+def all_claims() -> dict[str, Claim]:
+    claims = {}
+    for paper, groups in yaml.load(shipped.CLAIMS.read_bytes(), yaml.BaseLoader).items():
+        for group in groups:
+            shared = {key: value for key, value in group.items() if key != "claims"}
+            claims |= {name: Claim(paper=paper, **shared | fields) for name, fields in group["claims"].items()}
+    return claims
+
+
+def judge(claim: Claim, finding: Finding, evidence: str) -> tuple[str, str] | None:
+    """Return the verdict and its reason, or None if this kind of evidence has no bearing on the claim."""
+    if evidence == "published" and finding.ours is not None and re.fullmatch(r"[-\d.e]+", claim.published):
+        return _against_print(finding.ours, claim.published)
+    rule = claim.simulated if evidence == "simulated" else claim.holds
+    if rule is None:
+        return None
+    if finding.not_applicable:
+        return ("not applicable", finding.not_applicable) if evidence == "own" else None
+    error = abs(finding.ours / finding.truth - 1) if finding.truth and finding.ours is not None else None
+    known = finding.model_dump() | {"published": claim.value, "error": error}
+    tests = [
+        (*(known[side] if side in known else float(side) for side in (left, right)), _COMPARE[sign])
+        for left, sign, right in re.findall(_TEST, rule)
+    ]
+    computable = all(left is not None and right is not None for left, right, _ in tests)
+    if evidence == "own" and finding.cases < MIN_CASES:
+        return "too few cases", f"needs {MIN_CASES} cases in each group, and has {finding.cases}"
+    if evidence == "own" and not computable:
+        return "not applicable", "the values do not vary enough to compute it"
+    yes, no = {"published": ("reproduced", "differs"), "simulated": ("method checked", "method failed")}.get(
+        evidence, ("replicated", "not replicated")
+    )
+    return (yes if computable and all(compare(left, right) for left, right, compare in tests) else no), f"rule: {rule}"
+
+
+def _against_print(ours: float, printed: str) -> tuple[str, str]:
+    published, exact = Decimal(printed), Decimal(repr(ours))
+    if exact.quantize(published, ROUND_HALF_UP) == published:
+        return "reproduced", "rounds to the printed value"
+    if exact.quantize(published, ROUND_DOWN) == published:
+        return "reproduced", "agrees only if the paper truncated"
+    return "differs", "neither rounds nor truncates to the printed value"
+
+
+COLUMNS = [
+    "claim_id",
+    "paper",
+    "statement",
+    "published",
+    "ours",
+    "low",
+    "high",
+    "cohort",
+    "evidence",
+    "verdict",
+    "reason",
+    "as_printed",
+    "where",
+    "p",
+    "truth",
+    "cases",
+    "chapter",
+    "figure",
+]
+
+
+def ledger_row(claim_id: str, **outcome: object) -> dict[str, object]:
+    claim = all_claims()[claim_id]
+    return (
+        claim.model_dump() | {"claim_id": claim_id, "published": claim.value, "as_printed": claim.published} | outcome
+    )
+
+
+def tested_rows(findings: dict[str, Finding], cohort: str, evidence: str) -> list[dict[str, object]]:
+    """Return a ledger row for each finding that bears on its claim."""
+    return [
+        ledger_row(name, **finding.model_dump(), cohort=cohort, evidence=evidence, verdict=judged[0], reason=judged[1])
+        for name, finding in findings.items()
+        if (judged := judge(all_claims()[name], finding, evidence))
+    ]
+
+
+def as_frame(rows: list[dict[str, object]]) -> pd.DataFrame:
+    """Return ledger rows in the order of the claims file."""
+    order = {name: position for position, name in enumerate(all_claims())}
+    frame = pd.DataFrame(sorted(rows, key=lambda row: order[str(row["claim_id"])]), columns=COLUMNS)
+    return frame.astype(dict.fromkeys(("published", "ours", "low", "high", "p", "truth"), float) | {"cases": "Int64"})
+
+
+def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str], str] | None = None) -> html.Markup:
+    """Render ledger rows. `pages` gives the page of each cohort and chapter; without it, links stay on this page."""
+    rows = []
+    for row in ledger.to_dict("records"):
+        page = "" if pages is None else pages.get((row["cohort"], row["chapter"]))
+        shown = html.number(row["ours"], 4)
+        detail = f"{html.number(row['low'])} to {html.number(row['high'])}" if pd.notna(row["low"]) else ""
+        detail += f"; planted {html.number(row['truth'])}" * pd.notna(row["truth"])
+        rows.append(
+            {
+                "Claim": html.tag("span", row["statement"], html.tag("small", row["where"])),
+                "Published": row["as_printed"].replace("-", "−"),
+                "Ours": html.tag(
+                    "span",
+                    shown
+                    if page is None or pd.isna(row["figure"])
+                    else html.link(shown, page, f"figure-{row['figure']}"),
+                    html.tag("small", detail.removeprefix("; ")),
+                ),
+                "Evidence": html.tag("span", html.badge(row["evidence"]), html.tag("small", row["cohort"])),
+                "Verdict": html.tag("span", html.badge(row["verdict"]), html.tag("small", row["reason"])),
+            }
+        )
+    return html.table(pd.DataFrame(rows), "pb-ledger")

@@ -1,0 +1,127 @@
+"""The `pathbook` command. Each command imports what it needs, so that `--help` is instant."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from helpers.errors import ChapterFailed, InputError
+
+app = typer.Typer(
+    help="Reproduce computational-pathology papers, or rerun them on your own slides. For research, not diagnosis.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+Profile = StrEnum("Profile", ["quick", "standard", "paper"])
+Device = StrEnum("Device", ["auto", "cpu", "cuda", "mps"])
+Manifest = Annotated[Path | None, typer.Argument(help="A study's manifest.yaml. Without it, the default study.")]
+MAX_LISTED = 200
+
+
+def _console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, ChapterFailed, OSError) as error:
+        problems = error.problems if isinstance(error, InputError) else [str(error)]
+        for problem in problems[:MAX_LISTED]:
+            _console(stderr=True).print(f"error: {problem}", style="red")
+        if len(problems) > MAX_LISTED:
+            _console(stderr=True).print(f"… and {len(problems) - MAX_LISTED:,} more.")
+        raise typer.Exit(1) from error
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to write manifest.yaml and slides.csv.")],
+    slides: Annotated[Path, typer.Option(help="A folder of scanner files.")],
+    kind: Annotated[str, typer.Option(help="tau_slides or amyloid_slides.")] = "tau_slides",
+) -> None:
+    """Write a manifest and a table to fill in, from a folder of slides."""
+    from helpers.study.starter import write_starter
+
+    with _plain_errors():
+        n_slides = write_starter(folder, slides, kind)
+    _console().print(f"Slides listed in {folder / 'slides.csv'}: {n_slides}. Fill in what you know, then run:")
+    _console().print(f"  pathbook check {folder / 'manifest.yaml'}")
+
+
+@app.command()
+def check(manifest: Manifest = None) -> None:
+    """List every problem in a study, and the analyses that its cohorts allow."""
+    from helpers.study.advice import analyses
+    from helpers.study.cohorts import load_cohort
+    from helpers.study.study import open_study
+
+    console = _console()
+    with _plain_errors():
+        study = open_study(manifest)
+        cohorts = [load_cohort(study, name, simulate=False) for name in study.manifest.cohorts]
+        for cohort in cohorts:
+            size = "" if cohort.rows is None else f", cases: {cohort.rows['case_id'].nunique()}"
+            console.print(f"{cohort.name} ({cohort.spec.kind}, {cohort.spec.evidence}{size})", style="bold")
+            console.print(f"  chapters: {', '.join(notebook.name for notebook in study.chapters_of(cohort.name))}")
+            for note in filter(None, [cohort.missing, *cohort.notes]):
+                console.print(f"  note: {note}")
+            for analysis, needs in (analyses(cohort) if cohort.rows is not None else {}).items():
+                console.print(f"  not yet: {analysis}. To unlock it, {needs}." if needs else f"  ready: {analysis}")
+        unreadable = [f"{slide} A run would exclude it." for cohort in cohorts for slide in cohort.unreadable]
+        if problems := study.problems + [problem for cohort in cohorts for problem in cohort.problems] + unreadable:
+            raise InputError(*problems)
+    console.print("No problems found.", style="green")
+
+
+@app.command("book", help="Run the chapters that have changed, then render the book.")
+@app.command("run", help="Run the chapters that have changed, and write the result files.")
+def run(
+    context: typer.Context,
+    manifest: Manifest = None,
+    out: Annotated[Path | None, typer.Option(help="The output folder. By default, _build beside the manifest.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="CHAPTER", help="Run this and what it needs. Repeatable.")
+    ] = None,
+    profile: Annotated[
+        Profile, typer.Option(help="The size of simulations, and the number of repeats.")
+    ] = Profile.standard,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="CHAPTER.PARAMETER=VALUE", help="Set a parameter. Repeatable.")
+    ] = None,
+    device: Annotated[Device, typer.Option(help="Where networks run.")] = Device.auto,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail if data is missing or a slide is excluded.")] = False,
+) -> None:
+    from helpers.study import runner, summary
+    from helpers.study.study import open_study
+
+    console = _console()
+    with _plain_errors():
+        study = open_study(manifest, out=out, profile=profile, device=device, only=only or (), settings=settings or ())
+        if device not in ("auto", "cpu"):
+            from helpers.learning.device import pick_device
+
+            pick_device(device)
+        with runner.locked(study):
+            outcome = runner.run_study(study, console)
+            summary.write_summaries(study, outcome)
+            gaps = [f"Missing for {what}" for what in summary.missing(outcome)]
+            gaps += [f"Excluded from {c}: '{name}': {why}" for c, name, why in summary.exclusions(outcome).to_numpy()]
+            if strict and gaps:
+                raise InputError(*gaps, "--strict allows nothing to be missing or excluded.")
+            if context.info_name == "book":
+                from helpers.study.book import render_book
+
+                with console.status("Rendering the book"):
+                    front_page = render_book(study, outcome)
+    for gap in gaps:
+        console.print(gap, style="yellow")
+    console.print(f"Results: {study.results}")
+    if context.info_name == "book":
+        console.print(f"Book: {front_page}")

@@ -1,0 +1,83 @@
+"""What each notebook declares: its cohort kinds, the chapters it follows, and its parameters."""
+
+import ast
+import json
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from helpers.errors import InputError, suggest
+from helpers.study import shipped
+
+PLACE = ("manifest", "cohort")  # parameters that say where a notebook runs on its own; the runner decides that itself
+
+
+class Notebook(BaseModel, extra="forbid"):
+    """A chapter. All but `path` and `cells` comes from the `pathbook` key of the notebook's metadata."""
+
+    path: Path
+    cells: list[dict[str, Any]]
+    order: int
+    kinds: list[str]
+    after: list[str] = []  # chapters whose results it reads, where they apply to the cohort
+    profiles: dict[str, dict[str, Any]] = {}  # parameter values by profile, for every cohort
+    simulated_profiles: dict[str, dict[str, Any]] = {}  # the same, for those that change how a slide is measured
+    limits: dict[str, dict[str, Any]] = {}  # pydantic constraints by parameter
+    files: list[str] = []  # parameters that name a file, from the manifest's folder
+    inputs: list[str] = []  # shipped files that it reads, from the root of the checkout
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def title(self) -> str:
+        return "".join(self.cells[0]["source"]).splitlines()[0].lstrip("# ")
+
+    @property
+    def imports(self) -> str:
+        """The code cells, with IPython's magic and shell lines turned into comments."""
+        lines = "\n".join("".join(cell["source"]) for cell in self.cells if cell["cell_type"] == "code").splitlines()
+        return "\n".join(f"# {line}" if line.startswith(("%", "!")) else line for line in lines)
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        source = next(
+            "".join(cell["source"]) for cell in self.cells if "parameters" in cell["metadata"].get("tags", [])
+        )
+        assignments = [node for node in ast.parse(source).body if isinstance(node, ast.Assign)]
+        values = {ast.unparse(node.targets[0]): ast.literal_eval(node.value) for node in assignments}
+        return {name: value for name, value in values.items() if name not in PLACE}
+
+    def convert(self, name: str, value: object) -> Any:
+        """Return a user's value as the type of the parameter's default, or raise `InputError`."""
+        if name not in self.defaults:
+            raise InputError(f"{self.name} has no parameter '{name}'. {suggest(name, self.defaults)}")
+        default = self.defaults[name]
+        limits = self.limits.get(name, {})
+        is_list = isinstance(default, list)
+        kind: Any = type((default or [""])[0] if is_list else default)
+        item = Annotated[kind, Field(**limits, **({"allow_inf_nan": False} if kind is float else {}))]
+        if is_list and isinstance(value, str):
+            value = [part.strip() for part in value.strip("[]").split(",") if part.strip()]
+        try:
+            return TypeAdapter(list[item] if is_list else item).validate_python(value)  # type: ignore[valid-type]
+        except ValidationError as error:
+            wanted = error.errors()[0]["msg"].partition(", unable")[0]
+            if "pattern" in limits:
+                wanted = f"Choose from: {limits['pattern'].strip('^$()').replace('|', ', ')}"
+            raise InputError(f"{self.name}.{name} has a wrong value. {wanted}. Its default is {default!r}.") from error
+
+
+@cache
+def all_notebooks(folder: Path = shipped.NOTEBOOKS) -> dict[str, Notebook]:
+    """Return the chapters by name, in the order of the book, which is also an order they can run in."""
+    contents = {path: json.loads(path.read_bytes()) for path in folder.glob("*.ipynb")}
+    found = [
+        Notebook(path=path, cells=content["cells"], **content["metadata"]["pathbook"])
+        for path, content in contents.items()
+        if "pathbook" in content["metadata"] and path.stem.isidentifier()  # not JupyterLab's `name-Copy1`
+    ]
+    return {notebook.name: notebook for notebook in sorted(found, key=lambda notebook: notebook.order)}

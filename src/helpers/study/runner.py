@@ -1,0 +1,211 @@
+"""Running each chapter on each cohort, and only where something that it rests on has changed.
+
+A chapter works in `<out>/work`. Its folder moves into `<out>/results` in one rename when it has finished, and
+results that no longer match their inputs move to `<out>/outdated`.
+"""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+from rich.console import Console
+from rich.text import Text
+
+from helpers.errors import ChapterFailed, InputError
+from helpers.study import shipped
+from helpers.study.cache import code_digest, digest, file_digest, write_json
+from helpers.study.claims import all_claims
+from helpers.study.cohorts import Loaded, freeze, load_cohort
+from helpers.study.job import JOB_FILE, REPORT_FILE, Job, Report
+from helpers.study.notebooks import Notebook
+from helpers.study.study import Study
+
+STAMP_FILE = ".finished.json"
+BOOK_STAMP = ".pathbook"  # marks an html folder as ours to replace
+EXECUTED = "executed.ipynb"
+SUMMARIES = ("claims.csv", "excluded.csv", "run.json")
+
+
+class Stamp(BaseModel):
+    key: str
+    seconds: float
+    files: dict[str, str]
+
+
+@dataclass
+class Page:
+    """A chapter on a cohort. `key` changes whenever its results could."""
+
+    notebook: Notebook
+    cohort: Loaded
+    parameters: dict[str, Any]
+    table: Path
+    key: str
+    folder: Path
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp.model_validate_json((self.folder / STAMP_FILE).read_bytes())
+
+    @property
+    def report(self) -> Report:
+        return Report.model_validate_json((self.folder / REPORT_FILE).read_bytes())
+
+
+@dataclass
+class Outcome:
+    cohorts: list[Loaded]
+    pages: list[Page]  # those that are finished and up to date
+
+
+@contextmanager
+def locked(study: Study) -> Iterator[None]:
+    """Hold the output folder, which two runs cannot share."""
+    study.cache.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(study.cache / "lock").acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(f"{study.out} is in use by another run. Wait for it, or choose another --out.") from error
+    with lock:
+        yield
+
+
+def run_study(study: Study, console: Console) -> Outcome:
+    """Bring the wanted chapters up to date. Other chapters' results are kept if they still hold."""
+    names = [name for name in study.manifest.cohorts if study.wanted(name) or (study.results / name).exists()]
+    cohorts = load_cohorts(study, names, console)
+    pages = [page for cohort in cohorts for page in plan(study, cohort)]
+    current = {page.folder for page in pages if is_current(study, page)}
+    for stamp in study.results.glob(f"*/*/{STAMP_FILE}"):
+        if stamp.parent not in current:
+            retire(study, stamp.parent)
+    wanted = [page for page in pages if page.notebook in study.wanted(page.cohort.name)]
+    for number, page in enumerate(wanted, 1):
+        label = f"[{number}/{len(wanted)}] {page.notebook.name} on {page.cohort.name}"
+        if page.folder in current:
+            console.print(f"{label}: unchanged")
+        else:
+            run_page(study, page, label, console)
+    return Outcome(cohorts, [page for page in pages if page.folder.exists()])
+
+
+def load_cohorts(study: Study, names: list[str], console: Console) -> list[Loaded]:
+    """Load cohorts, raising every problem at once and before any time goes into simulating."""
+    cohorts = [load_cohort(study, name, simulate=False) for name in names]
+    if problems := study.problems + [problem for cohort in cohorts for problem in cohort.problems]:
+        raise InputError(*problems)
+    for at, cohort in enumerate(cohorts):
+        if cohort.spec.simulate is not None:
+            with console.status(Text(f"Simulating {cohort.name}")):
+                cohorts[at] = load_cohort(study, cohort.name)
+            if cohorts[at].problems:
+                raise InputError(*cohorts[at].problems)
+        for note in cohort.notes:
+            console.print(f"{cohort.name}: {note}")
+    return cohorts
+
+
+def plan(study: Study, cohort: Loaded) -> list[Page]:
+    if cohort.rows is None:
+        return []
+    table, content = freeze(study, cohort)
+    pages: dict[str, Page] = {}
+    for notebook in study.chapters_of(cohort.name):
+        parameters = study.parameters(notebook, cohort.name)
+        files = [study.folder / parameters[name] for name in notebook.files if parameters[name]]
+        key = digest(
+            [(cell["source"], cell["metadata"].get("tags", [])) for cell in notebook.cells],
+            code_digest(notebook.imports),
+            parameters,
+            [file_digest(file, study.cache) for file in (*files, *(shipped.ROOT / name for name in notebook.inputs))],
+            [content, cohort.spec.kind, cohort.spec.evidence, cohort.spec.note, cohort.credits, study.device],
+            [pages[name].key for name in notebook.after if name in pages],
+            {name: claim.model_dump() for name, claim in all_claims().items() if claim.chapter == notebook.name},
+        )
+        pages[notebook.name] = Page(
+            notebook, cohort, parameters, table, key, study.results / cohort.name / notebook.name
+        )
+    return list(pages.values())
+
+
+def is_current(study: Study, page: Page) -> bool:
+    if not (page.folder / STAMP_FILE).exists() or (stamp := page.stamp).key != page.key:
+        return False
+    files = {page.folder / name: sha256 for name, sha256 in stamp.files.items()}
+    intact = all(file.exists() and file_digest(file, study.cache) == sha256 for file, sha256 in files.items())
+    return intact and not page.report.missing
+
+
+def retire(study: Study, folder: Path) -> None:
+    """Take a chapter's results out of `results`, and with them the summaries and the book that showed them."""
+    for name in SUMMARIES:
+        (study.results / name).unlink(missing_ok=True)
+    if (study.out / "html" / BOOK_STAMP).exists():
+        shutil.rmtree(study.out / "html")
+    if folder.exists():
+        aside = study.out / "outdated" / folder.relative_to(study.results)
+        shutil.rmtree(aside, ignore_errors=True)
+        aside.parent.mkdir(parents=True, exist_ok=True)
+        folder.rename(aside)
+
+
+def job_for(study: Study, page: Page, workplace: Path) -> Job:
+    """Return a page's job, with an empty folder under `workplace` for its results."""
+    folder, spec = workplace / page.notebook.name, page.cohort.spec
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return Job(
+        chapter=page.notebook.name,
+        cohort=page.cohort.name,
+        kind=spec.kind,
+        evidence=spec.evidence,
+        note=spec.note,
+        credits=page.cohort.credits,
+        table=page.table,
+        study=study.folder,
+        folder=folder,
+        results=page.folder.parent,
+        cache=study.cache,
+        device=study.device,
+    )
+
+
+def run_page(study: Study, page: Page, label: str, console: Console) -> None:
+    from helpers.study.kernel import execute
+
+    retire(study, page.folder)
+    workplace = study.out / "work" / page.cohort.name
+    job = job_for(study, page, workplace)
+    (workplace / JOB_FILE).write_text(job.model_dump_json(), encoding="utf-8")
+    unfinished = workplace / f"{page.notebook.name}.unfinished.ipynb"
+    changed = {name: value for name, value in page.parameters.items() if value != page.notebook.defaults[name]}
+    start = time.perf_counter()
+    try:
+        with console.status(Text(label)) as status:
+            execute(
+                page.notebook.path, unfinished, changed, workplace, lambda step: status.update(Text(f"{label} {step}"))
+            )
+        report = Report.model_validate_json((job.folder / REPORT_FILE).read_bytes())
+        if unshown := {finding.figure for finding in report.findings.values()} - set(report.figures):
+            raise ChapterFailed(f"its claims link to figures that it does not show: {', '.join(sorted(unshown))}")
+    except ChapterFailed as error:
+        shutil.rmtree(job.folder)
+        raise ChapterFailed(
+            f"{page.notebook.name} failed on cohort {page.cohort.name}: {error}\nSee {unfinished}"
+        ) from error
+    seconds = time.perf_counter() - start
+    unfinished.rename(job.folder / EXECUTED)
+    files = {
+        file.relative_to(job.folder).as_posix(): file_digest(file) for file in job.folder.rglob("*") if file.is_file()
+    }
+    write_json(job.folder / STAMP_FILE, Stamp(key=page.key, seconds=seconds, files=files).model_dump())
+    page.folder.parent.mkdir(parents=True, exist_ok=True)
+    job.folder.rename(page.folder)
+    shutil.rmtree(workplace)
+    console.print(f"{label}: {seconds:.0f} s")

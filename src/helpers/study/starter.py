@@ -1,0 +1,111 @@
+"""A first manifest and table, written from a folder of slides."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from helpers.errors import InputError, suggest
+from helpers.slides.formats import SUFFIXES, companions
+from helpers.study.kinds import KINDS
+from helpers.study.sheets import write_csv
+
+OUTLINES = (".geojson", ".xml", ".annotations")
+
+MANIFEST = """\
+# Check this study with `pathbook check manifest.yaml`, and build it with `pathbook book manifest.yaml`.
+title: My study
+
+cohorts:
+  slides:                 # any name; results go to _build/results/<name>/
+    kind: {kind}
+    table: slides.csv     # CSV, TSV or xlsx. Only slide_id and path must be filled in:
+    #   case_id       slides of one brain share it, and count as one case (blank: each slide is a case)
+    #   diagnosis     any labels
+    #   mpp           µm per pixel, for files that do not state it
+    #   regions       an annotation file with the classes Cortex, White matter and Exclude
+    #   brain_region, antibody    slides that differ in these are never pooled
+    #   batch         the staining or scanning run, which is shown against diagnosis
+{more}    # columns: {{diagnosis: Dx}}    # if your table has other column names: ours, then yours
+
+# Each notebook lists its parameters in its first code cell.
+# parameters:
+#   {example}
+"""
+BY_KIND = {
+    "tau_slides": {
+        "more": "    #   dab_threshold another DAB density for this slide alone\n",
+        "example": "tau_segmentation: {dab_threshold: 0.25}",
+    },
+    "amyloid_slides": {
+        "more": "    #   cerad_cored, cerad_diffuse, cerad_caa    none, sparse, moderate or frequent\n"
+        "    #   reagan        no, low, intermediate or high\n"
+        "    #   site          the institution\n",
+        "example": "amyloid_scores: {n_resamples: 2000}",
+    },
+}
+
+
+def write_starter(folder: Path, slides: Path, kind: str) -> int:
+    """Write `manifest.yaml` and `slides.csv` into `folder`, never over a file. Return the number of slides."""
+    if kind not in BY_KIND:
+        raise InputError(f"--kind {kind}: this is not a kind of slide cohort. {suggest(kind, BY_KIND)}")
+    if taken := [file for file in (folder / "manifest.yaml", folder / "slides.csv") if file.exists()]:
+        raise InputError(*(f"{file} already exists, and was left alone. Choose another folder." for file in taken))
+    files = _find_slides(slides)
+    if not files:
+        raise InputError(f"{slides}: no slides were found. Give a folder with files ending in {', '.join(SUFFIXES)}.")
+    stems = Counter(_stem(file) for file in files)
+
+    def relative(file: Path | None) -> str:
+        return Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix() if file else ""
+
+    table = pd.DataFrame(
+        {
+            "slide_id": _stem(file) if stems[_stem(file)] == 1 else file.relative_to(slides).as_posix(),
+            "path": relative(file),
+            "regions": relative(_outlines(file) if stems[_stem(file)] == 1 else None),
+        }
+        for file in files
+    )
+    write_csv(table.reindex(columns=list(KINDS[kind].columns)), folder / "slides.csv")
+    (folder / "manifest.yaml").write_text(MANIFEST.format(kind=kind, **BY_KIND[kind]), encoding="utf-8")
+    return len(files)
+
+
+def _stem(file: Path) -> str:
+    return file.stem.removesuffix(".ome")
+
+
+def _outlines(slide: Path) -> Path | None:
+    beside = (slide.with_name(stem + ending) for ending in OUTLINES for stem in (_stem(slide), slide.name))
+    return next((file for file in beside if file.is_file()), None)
+
+
+def _find_slides(folder: Path) -> list[Path]:
+    """Return one file for each slide in a folder and its subfolders, leaving out hidden files and built books."""
+    visible = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.casefold() in SUFFIXES
+        and file.is_file()
+        and not any(part.startswith(".") or part == "_build" for part in file.relative_to(folder).parts)
+    ]
+    parts = {part for file in visible if file.suffix.casefold() != ".dcm" for part in companions(file)}
+    series: dict[object, Path] = {}
+    for file in visible:
+        if file not in parts:
+            series.setdefault(_dicom_series(file) if file.suffix.casefold() == ".dcm" else file, file)
+    return list(series.values())
+
+
+def _dicom_series(file: Path) -> object:
+    """Each level of a DICOM slide is a file of its own, and any of them opens the whole slide."""
+    import openslide
+
+    try:
+        with openslide.OpenSlide(file) as slide:
+            return slide.properties.get("dicom.SeriesInstanceUID", file)
+    except openslide.OpenSlideError:
+        return file

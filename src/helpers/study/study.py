@@ -1,0 +1,104 @@
+"""A manifest together with the options of one command, all validated before anything runs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from helpers.errors import InputError, suggest
+from helpers.study import shipped
+from helpers.study.manifest import Manifest, read_manifest
+from helpers.study.notebooks import Notebook, all_notebooks
+
+
+@dataclass
+class Study:
+    path: Path
+    manifest: Manifest
+    out: Path
+    notebooks: dict[str, Notebook]
+    profile: str = "standard"
+    device: str = "auto"
+    only: tuple[str, ...] = ()
+    chosen: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's parameter values, by chapter
+    problems: list[str] = field(default_factory=list)  # with those; reported together with the tables'
+
+    @property
+    def folder(self) -> Path:
+        return self.path.absolute().parent
+
+    @property
+    def cache(self) -> Path:
+        return self.out / "cache"
+
+    @property
+    def results(self) -> Path:
+        return self.out / "results"
+
+    def chapters_of(self, cohort: str) -> list[Notebook]:
+        return [
+            notebook for notebook in self.notebooks.values() if self.manifest.cohorts[cohort].kind in notebook.kinds
+        ]
+
+    def wanted(self, cohort: str) -> list[Notebook]:
+        """Return the cohort's chapters that `only` asks for, with those they come after."""
+        chapters = self.chapters_of(cohort)
+        names = set(self.only or self.notebooks)
+        for notebook in reversed(chapters):
+            names |= set(notebook.after) if notebook.name in names else set()
+        return [notebook for notebook in chapters if notebook.name in names]
+
+    def parameters(self, notebook: Notebook, cohort: str) -> dict[str, Any]:
+        """Return every parameter's value: the user's, or else the profile's, or else the notebook's."""
+        values = notebook.defaults | notebook.profiles.get(self.profile, {})
+        if self.manifest.cohorts[cohort].evidence == "simulated":
+            values |= notebook.simulated_profiles.get(self.profile, {})
+        return values | self.chosen.get(notebook.name, {})
+
+
+def open_study(
+    path: Path | None,
+    *,
+    out: Path | None = None,
+    profile: str = "standard",
+    device: str = "auto",
+    only: Iterable[str] = (),
+    settings: Iterable[str] = (),
+    notebooks: Path = shipped.NOTEBOOKS,
+) -> Study:
+    """Read a manifest, or the default one. `settings` are `CHAPTER.PARAMETER=VALUE`, and win over the manifest's."""
+    path = path / "manifest.yaml" if path and path.is_dir() else path or shipped.DEFAULT_MANIFEST
+    manifest = read_manifest(path)
+    out = (out or shipped.default_out(path)).absolute()
+    study = Study(path, manifest, out, all_notebooks(notebooks), profile, device, tuple(only))
+    for chapter, values in manifest.parameters.items():
+        _choose(study, f"{path}: parameters", chapter, values or {})
+    for setting in settings:
+        target, equals, value = setting.partition("=")
+        chapter, dot, name = target.partition(".")
+        if dot and equals:
+            _choose(study, f"--set {target}", chapter, {name: value})
+        else:
+            study.problems.append(f"--set {setting}: write it as CHAPTER.PARAMETER=VALUE.")
+    for chapter in study.only:
+        _choose(study, "--only", chapter, {})
+    if not study.problems and not any(study.wanted(cohort) for cohort in manifest.cohorts):
+        study.problems.append(f"--only {', '.join(study.only)}: no cohort of {path} is of a kind that this applies to.")
+    return study
+
+
+def _choose(study: Study, where: str, chapter: str, values: dict[str, Any]) -> None:
+    if chapter not in study.notebooks:
+        study.problems.append(f"{where}: there is no chapter '{chapter}'. {suggest(chapter, study.notebooks)}")
+        return
+    notebook = study.notebooks[chapter]
+    for name, value in values.items():
+        try:
+            value = study.chosen.setdefault(chapter, {})[name] = notebook.convert(name, value)
+        except InputError as error:
+            study.problems.append(f"{where}: {error}")
+            continue
+        if name in notebook.files and value and not (study.folder / value).is_file():
+            study.problems.append(
+                f"{where}: {chapter}.{name} '{value}' is not a file. Give it from the manifest's folder."
+            )
