@@ -15,6 +15,21 @@ cohorts:
     note: >-
       These are parietal sections of aged donors, measured by the Allen Institute's own method.
       Braak V and VI are called AD here, as in the paper, which used frontal sections.
+  simulated_tau:
+    title: Tau, simulated slides
+    kind: tau_slides
+    simulate: {seed: 0}
+    evidence: simulated
+    note: The sections are miniatures, and the differences between their diseases were planted.
+  simulated_null:
+    title: Tau, simulated control
+    kind: tau_slides
+    simulate: {seed: 1, disease_effect: false, cases: [8, 8, 8], width_px: 2048}
+    evidence: simulated
+    note: In this control cohort the diagnosis has no effect on the slide, so no analysis should find one.
+    parameters:
+      tau_segmentation: {compare_unet: false}
+      tau_morphology: {n_embedded: 0}
   dab_slide:
     title: One real DAB slide
     kind: tau_slides

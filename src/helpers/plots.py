@@ -1,12 +1,16 @@
 """The book's look, and the few drawing steps that several chapters share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from matplotlib.ticker import LogLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+
+from helpers.vocabulary import REGION_CODES
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, YELLOW = (
@@ -55,6 +59,38 @@ def tinted(rgb: np.ndarray, mask: np.ndarray, colour: str, opacity: float = 0.5)
     shown = rgb.copy()
     shown[mask] = (1 - opacity) * rgb[mask] + opacity * 255 * np.array(to_rgb(colour))
     return shown
+
+
+def show_regions(ax: Axes, overview: np.ndarray, codes: np.ndarray, mpp: float, title: str = "") -> None:
+    """Draw an overview with its cortex and white matter tinted."""
+    step = -(-max(codes.shape) // 800)
+    shown = overview[::step, ::step]
+    for name, code in REGION_CODES.items():
+        shown = tinted(shown, codes[::step, ::step] == code, REGION_COLOURS[name], 0.4)
+    show_image(ax, shown, mpp * step, title)
+
+
+def show_confusion(
+    ax: Axes, counts: np.ndarray, classes: Sequence[str], title: str, truth: str = "True"
+) -> pd.DataFrame:
+    """Draw a confusion matrix whose rows sum to 1, and return it as a long table."""
+    import seaborn as sns
+
+    shares = pd.DataFrame(counts, pd.Index(classes, name="true"), pd.Index(classes, name="predicted"))
+    shares = shares.div(shares.sum(axis=1), axis=0)
+    sns.heatmap(shares, annot=True, fmt=".2f", cmap="Blues", vmin=0, vmax=1, cbar=False, square=True, ax=ax)
+    ax.set(title=title, xlabel="Predicted", ylabel=truth)
+    return shares.stack().rename("share").reset_index().assign(panel=title)
+
+
+def plain_log_ticks(ax: Axes) -> None:
+    """Label log axes as 0.1, 1, 10. The default labels are mathematics, which the book's style does not typeset."""
+    for axis in (ax.xaxis, ax.yaxis):
+        if axis.get_scale() == "log":
+            low, high = axis.get_view_interval()
+            axis.set_major_locator(LogLocator(subs=(1,) if high / low > 100 else (1, 2, 5)))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter("")
 
 
 def round_length(most_um: float) -> tuple[float, str]:

@@ -3,6 +3,7 @@
 import re
 
 REGIONS = ("tissue", "cortex", "white_matter")
+REGION_CODES = {"cortex": 2, "white_matter": 3}  # in a region map
 PLAQUE_KINDS = ("cored", "diffuse", "caa")
 CERAD_LEVELS = ("none", "sparse", "moderate", "frequent")
 REAGAN_LEVELS = ("no", "low", "intermediate", "high")

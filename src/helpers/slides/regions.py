@@ -6,9 +6,10 @@ from helpers.errors import SlideError
 from helpers.slides.annotations import Regions
 from helpers.slides.geometry import Feature, rasterise, trace
 from helpers.slides.scan import Section
+from helpers.vocabulary import REGION_CODES as CODES
 
-OUTSIDE, UNASSIGNED, CORTEX, WHITE_MATTER = range(4)  # OUTSIDE is glass, or tissue outlined as `exclude`
-CODES = {"cortex": CORTEX, "white_matter": WHITE_MATTER}
+OUTSIDE, UNASSIGNED = 0, 1  # OUTSIDE is glass, or tissue outlined as `exclude`
+CORTEX, WHITE_MATTER = CODES["cortex"], CODES["white_matter"]
 QUPATH_CLASSES = {"tissue": "Tissue", "cortex": "Cortex", "white_matter": "White matter"}
 
 

@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NoReturn, Self, TypeVar
@@ -21,7 +22,7 @@ from helpers.errors import InputError
 from helpers.study import claims, html
 from helpers.study.cache import write_json
 from helpers.study.job import JOB_FILE, REPORT_FILE, Finding, Job, Report
-from helpers.study.sheets import write_csv
+from helpers.study.sheets import read_csv, write_csv
 
 Item = TypeVar("Item")
 OPEN_ROWS = 16  # a longer table starts folded
@@ -33,6 +34,7 @@ class Chapter:
     def __init__(self, job: Job) -> None:
         self.job, self.table, self.report = job, pd.read_parquet(job.table), Report()
         self.kind, self.evidence, self.folder, self.cache = job.kind, job.evidence, job.folder, job.cache
+        self._spellings = Counter(row_id.casefold() for row_id in set(self.table.iloc[:, 0]))
         self.folder.mkdir(parents=True, exist_ok=True)
         self._write_report()
         plots.use_book_style()
@@ -62,14 +64,18 @@ class Chapter:
         else:
             write_csv(table, self.folder / name)
 
-    def file_for(self, row_id: str, ending: str, subfolder: str) -> Path:
-        """Return a result path for one slide. Ids that cannot name a file get a safe name that is theirs alone."""
+    def read(self, file: Path) -> pd.DataFrame:
+        """Read a CSV result file, with its ids as the text they were."""
+        return read_csv(file)
+
+    def file_for(self, row_id: str, ending: str, subfolder: str, chapter: str = "") -> Path:
+        """Return one slide's file in this or an earlier chapter. An id that cannot name a file gets a safe stand-in."""
         stem = re.sub(r"[^A-Za-z0-9_.-]|^\.", "_", row_id)[:80]
-        alike = self.table.iloc[:, 0].drop_duplicates().str.casefold().eq(row_id.casefold()).sum()
-        if stem != row_id or alike > 1:
+        if stem != row_id or self._spellings[row_id.casefold()] > 1:
             stem += "~" + hashlib.sha256(row_id.encode()).hexdigest()[:8]
-        (self.folder / subfolder).mkdir(exist_ok=True)
-        return self.folder / subfolder / f"{stem}{ending}"
+        folder = (self.job.results / chapter if chapter else self.folder) / subfolder
+        folder.mkdir(exist_ok=True)
+        return folder / f"{stem}{ending}"
 
     def url(self, file: Path) -> str:
         """Return the address of a result file as seen from this page."""
@@ -124,6 +130,8 @@ class Chapter:
     def stop(self, reason: str) -> NoReturn:
         """End the page here, without failing the run."""
         self.show(html.box("This page ends here", html.tag("p", reason)))
+        self.report.stopped = True
+        self._write_report()
         raise SystemExit(0)
 
     def show(self, *markup: html.Markup) -> None:

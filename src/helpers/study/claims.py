@@ -81,7 +81,7 @@ def _against_print(ours: float, printed: str) -> tuple[str, str]:
         return "reproduced", "rounds to the printed value"
     if exact.quantize(published, ROUND_DOWN) == published:
         return "reproduced", "agrees only if the paper truncated"
-    return "differs", "neither rounds nor truncates to the printed value"
+    return "differs", "is not the printed value"
 
 
 COLUMNS = [

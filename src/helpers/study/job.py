@@ -42,5 +42,6 @@ class Report(BaseModel):
     findings: dict[str, Finding] = {}
     excluded: dict[str, str] = {}
     device: str = "cpu"
+    stopped: bool = False  # the page ended early, so later chapters have nothing to read
     figures: list[str] = []
     missing: list[str] = []  # things that could not be had, such as an encoder

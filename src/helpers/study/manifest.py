@@ -13,6 +13,7 @@ from helpers.study.kinds import KINDS, plain_name
 
 MAX_BYTES = 1_000_000
 Evidence = Literal["published", "independent", "simulated", "own"]
+Parameters = dict[str, dict[str, Any] | Literal[""]]  # by chapter
 
 
 class Section(BaseModel, extra="forbid"):
@@ -49,6 +50,7 @@ class Cohort(Section):
     source: str | None = None
     simulate: dict[str, Any] | None = None
     evidence: Evidence = "own"
+    parameters: Parameters = {}  # for this cohort alone
 
     @field_validator("kind")
     @classmethod
@@ -77,7 +79,7 @@ class Cohort(Section):
 class Manifest(Section):
     title: str = "My study"
     cohorts: dict[str, Cohort] = Field(min_length=1)
-    parameters: dict[str, dict[str, Any] | Literal[""]] = {}
+    parameters: Parameters = {}
     sources: dict[str, Source] = {}
 
     @field_validator("cohorts")

@@ -14,7 +14,7 @@ PAPERS = {
     "Vizcarra 2020": "Amyloid scores across institutions",
     "Koga 2021": "A decision tree for PSP and CBD",
     "Rajab 2023": "Neuropathology features of dementia",
-    "Song 2023": "Survival from 3D pathology (MAMBA)",
+    "Song 2023": "MAMBA: survival from 3D pathology",
 }
 
 
@@ -70,7 +70,7 @@ def front_page(
             ("with no data", rows[rows["evidence"] == "none"]),
         ):
             if len(part):
-                shown = {"open": ""} if label == "tested" and len(part) <= 40 else {}
+                shown = {"open": ""} if label == "tested" else {}
                 summary = html.tag("summary", f"Claims {label}: {len(part)}")
                 blocks.append(raw(html.tag("details", summary, claims.ledger_table(part, links), **shown)))
     return "\n".join(blocks)
@@ -108,9 +108,8 @@ def publishable(page: Page) -> nbformat.NotebookNode:
                 for name, value in changed.items()
             )
         if "takeaways" in tags:
-            takeaways = [
-                nbformat.v4.new_code_cell(id="takeaways", outputs=cell.outputs, metadata={"tags": ["remove-input"]})
-            ]
+            shown = [html.Markup(output.data["text/html"]) for output in cell.outputs if "data" in output]
+            takeaways = [nbformat.v4.new_markdown_cell(raw(*shown), id="takeaways")]
             tags[-1], cell.outputs = "remove-cell", []
         if stopped:
             break

@@ -90,6 +90,14 @@ def run_study(study: Study, console: Console) -> Outcome:
         label = f"[{number}/{len(wanted)}] {page.notebook.name} on {page.cohort.name}"
         if page.folder in current:
             console.print(f"{label}: unchanged")
+        elif stopped := [
+            p
+            for p in pages
+            if p.cohort is page.cohort
+            and p.notebook.name in page.notebook.after
+            and (not p.folder.exists() or p.report.stopped)
+        ]:
+            console.print(f"{label}: skipped, because {stopped[0].notebook.name} measured nothing")
         else:
             run_page(study, page, label, console)
     return Outcome(cohorts, [page for page in pages if page.folder.exists()])

@@ -130,3 +130,12 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         safe[name] = safe[name].astype(object).map(quoted)
     with atomic(path) as scratch:
         safe.to_csv(scratch, index=False, lineterminator="\n")
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """Read back a table from `write_csv` exactly. Columns ending in `_id` are text, and only an empty cell is missing."""
+    ids = [name for name in pd.read_csv(path, nrows=0) if name.endswith("_id")]
+    table = pd.read_csv(
+        path, dtype=dict.fromkeys(ids, str), keep_default_na=False, na_values="", float_precision="round_trip"
+    )
+    return table.assign(**{name: table[name].str.replace(f"^'{_FORMULA}", "", regex=True) for name in ids})

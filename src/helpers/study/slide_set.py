@@ -81,12 +81,12 @@ class SlideSet:
         computed again only if the slide, an argument or the function's code has changed. A slide for which the
         function raises `SlideError` is excluded.
         """
-        code = digest(self._code, _code_of(function), joblib.hash({name: _identity(v) for name, v in settings.items()}))
+        code = digest(self._code, _code_of(function), _hash(settings))
         files = {}
         ids = [slide_id for slide_id in (self.table.index if only is None else only) if slide_id in self.table.index]
         for slide_id in self._run.progress(ids, function.__name__.replace("_", " ")):
             own = {name: by(slide_id) if callable(by) else by[slide_id] for name, by in (each or {}).items()}
-            file = self._file(function.__name__, digest(code, joblib.hash(own)), self.table.loc[slide_id])
+            file = self._file(function.__name__, digest(code, _hash(own)), self.table.loc[slide_id])
 
             def compute(slide_id: str = slide_id, own: dict[str, Any] = own) -> Result:
                 with self.open(slide_id) as section:
@@ -96,6 +96,13 @@ class SlideSet:
                 files[slide_id] = file
         self._stop_if_empty()
         return Stored(files)
+
+    def once(self, function: Callable[..., Result], **settings: Any) -> Result:
+        """Return `function(**settings)`, cached in the same way, for a step such as training that spans slides."""
+        file = self._run.cache / function.__name__ / digest(_code_of(function), _hash(settings))
+        if not file.exists():
+            _dump(function(**settings), file)
+        return joblib.load(file)
 
     def _file(self, step: str, code: str, row: pd.Series) -> Path:
         return self._run.cache / step / digest(code, row["path_digest"], repr(float(row["mpp"])))
@@ -109,13 +116,21 @@ class SlideSet:
                 self.table = self.table.drop(slide_id)
                 self._surveys.pop(slide_id, None)
                 return False
-            with atomic(file) as scratch:
-                joblib.dump(result, scratch, compress=1)
+            _dump(result, file)
         return True
 
     def _stop_if_empty(self) -> None:
         if self.table.empty:
             self._run.stop("No slide of this cohort could be measured. The front page gives the reason for each.")
+
+
+def _dump(result: object, file: Path) -> None:
+    with atomic(file) as scratch:
+        joblib.dump(result, scratch, compress=1)
+
+
+def _hash(arguments: dict[str, Any]) -> str:
+    return str(joblib.hash([joblib.hash((name, _identity(value))) for name, value in sorted(arguments.items())]))
 
 
 def _open(row: pd.Series) -> Slide:
@@ -134,7 +149,11 @@ def _code_of(function: Callable[..., object]) -> str:
 
 
 def _identity(value: Any) -> object:
-    """Return what decides an argument's effect. Tensors pickle differently each time, so a network gives arrays."""
+    """Return what decides an argument's effect. Equal tensors and strings do not always pickle to the same bytes."""
     if hasattr(value, "state_dict"):
-        return repr(value), {name: tensor.float().cpu().numpy() for name, tensor in value.state_dict().items()}
-    return [_identity(item) for item in value] if isinstance(value, list) else value
+        return repr(value), [
+            joblib.hash(tensor.float().cpu().contiguous().numpy()) for tensor in value.state_dict().values()
+        ]
+    if isinstance(value, Regions):
+        return repr({name: outline.wkb for name, outline in value.outlines.items()})
+    return [joblib.hash(_identity(item)) for item in value] if isinstance(value, list) else value

@@ -20,7 +20,8 @@ class Study:
     profile: str = "standard"
     device: str = "auto"
     only: tuple[str, ...] = ()
-    chosen: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's parameter values, by chapter
+    # The user's parameter values by cohort and chapter.
+    chosen: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # with those; reported together with the tables'
 
     @property
@@ -53,7 +54,7 @@ class Study:
         values = notebook.defaults | notebook.profiles.get(self.profile, {})
         if self.manifest.cohorts[cohort].evidence == "simulated":
             values |= notebook.simulated_profiles.get(self.profile, {})
-        return values | self.chosen.get(notebook.name, {})
+        return values | self.chosen.get((cohort, notebook.name), {})
 
 
 def open_study(
@@ -73,6 +74,9 @@ def open_study(
     study = Study(path, manifest, out, all_notebooks(notebooks), profile, device, tuple(only))
     for chapter, values in manifest.parameters.items():
         _choose(study, f"{path}: parameters", chapter, values or {})
+    for name, cohort in manifest.cohorts.items():
+        for chapter, values in cohort.parameters.items():
+            _choose(study, f"{path}: cohorts > {name} > parameters", chapter, values or {}, name)
     for setting in settings:
         target, equals, value = setting.partition("=")
         chapter, dot, name = target.partition(".")
@@ -87,17 +91,19 @@ def open_study(
     return study
 
 
-def _choose(study: Study, where: str, chapter: str, values: dict[str, Any]) -> None:
+def _choose(study: Study, where: str, chapter: str, values: dict[str, Any], only_for: str | None = None) -> None:
     if chapter not in study.notebooks:
         study.problems.append(f"{where}: there is no chapter '{chapter}'. {suggest(chapter, study.notebooks)}")
         return
     notebook = study.notebooks[chapter]
     for name, value in values.items():
         try:
-            value = study.chosen.setdefault(chapter, {})[name] = notebook.convert(name, value)
+            value = notebook.convert(name, value)
         except InputError as error:
             study.problems.append(f"{where}: {error}")
             continue
+        for cohort in [only_for] if only_for else study.manifest.cohorts:
+            study.chosen.setdefault((cohort, chapter), {})[name] = value
         if name in notebook.files and value and not (study.folder / value).is_file():
             study.problems.append(
                 f"{where}: {chapter}.{name} '{value}' is not a file. Give it from the manifest's folder."

@@ -1,0 +1,34 @@
+"""What a simulator planted in a slide, stored beside the slide."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import tifffile
+
+AGGREGATE, ARTEFACT = 1, 2
+
+
+@dataclass(frozen=True)
+class Truth:
+    regions: np.ndarray  # a region code for each pixel
+    objects: np.ndarray  # 0, AGGREGATE or ARTEFACT for each pixel
+
+    def region_cells(self, cell_px: int) -> np.ndarray:
+        """Return the region at the centre of each survey cell."""
+        return self.regions[cell_px // 2 :: cell_px, cell_px // 2 :: cell_px]
+
+
+def write_truth(slide: Path, truth: Truth) -> None:
+    tifffile.imwrite(slide.with_suffix(".truth.tif"), truth.regions * np.uint8(4) + truth.objects, compression="zstd")
+
+
+def read_truth(slide: Path | str) -> Truth:
+    packed = tifffile.imread(Path(slide).with_suffix(".truth.tif"))
+    return Truth(packed >> 2, packed & 3)
+
+
+def planted(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the planted values of each slide in a simulated cohort's table."""
+    return pd.read_csv(Path(table["path"].iloc[0]).with_name("planted.csv"))

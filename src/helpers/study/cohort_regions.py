@@ -1,0 +1,149 @@
+"""Cortex and white matter for a whole cohort: drawn where the user drew, and learned from that for the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from helpers.learning.folds import case_folds
+from helpers.slides.regions import CODES, UNASSIGNED, drawn_map
+from helpers.study.chapter import Chapter
+from helpers.study.slide_set import SlideSet
+from helpers.vocabulary import MIN_OUTLINED_CASES
+
+N_CROPS = 2400  # shared among the outlined slides
+MIN_ACCURACY = 0.8  # held out, between cortex and white matter; a worse network is not used
+
+
+@dataclass
+class CohortRegions:
+    """Index it with a slide id for that slide's region map. `note` says what was done, in a sentence."""
+
+    drawn: Mapping[str, np.ndarray]
+    outlined: list[str]
+    note: str
+    predicted: Mapping[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    confusions: dict[str, np.ndarray] = field(default_factory=dict)  # of `held_out_confusion`, by case
+
+    def __getitem__(self, slide_id: str) -> np.ndarray:
+        codes = self.drawn[slide_id]
+        return (
+            np.where(codes == UNASSIGNED, self.predicted[slide_id][1], codes) if slide_id in self.predicted else codes
+        )
+
+    def source(self, slide_id: str) -> str:
+        found = {"drawn": slide_id in self.outlined, "predicted": slide_id in self.predicted}
+        return " and ".join(name for name, holds in found.items() if holds) or "none"
+
+
+def mean_recall(confusions: np.ndarray) -> np.ndarray:
+    """Return the mean, over the true classes present, of the share labelled rightly. Takes (..., classes, classes)."""
+    totals = confusions.sum(axis=-1)
+    return np.nanmean(np.diagonal(confusions, axis1=-2, axis2=-1) / np.where(totals > 0, totals, np.nan), axis=-1)
+
+
+def find_regions(
+    run: Chapter,
+    slides: SlideSet,
+    *,
+    model: str = "",
+    design: str = "compact",
+    steps: int = 300,
+    smoothing_um: float = 400,
+    min_piece_mm2: float = 0.064,
+    complete_drawn: bool = False,
+    seed: int = 0,
+) -> CohortRegions:
+    """Return the region maps. Networks are trained in three folds by case, saved as `regions.safetensors`, and averaged.
+
+    `model` names such a file to use in place of training. With `complete_drawn`, the undrawn tissue of an outlined
+    slide is predicted too. With too few outlines, or a poor held-out accuracy, nothing is predicted.
+    """
+    drawn = slides.map(drawn_map, each={"drawn": slides.drawn})
+    present = {name: {code for code in CODES.values() if (codes == code).any()} for name, codes in drawn.items()}
+    outlined = slides.table.loc[[name for name, codes in present.items() if codes]]
+    n_complete = outlined.loc[[len(present[name]) == 2 for name in outlined.index], "case_id"].nunique()
+    regions = CohortRegions(drawn, list(outlined.index), "")
+    if not model and n_complete < MIN_OUTLINED_CASES:
+        regions.note = (
+            f"Learning the regions needs cortex and white matter outlined in {MIN_OUTLINED_CASES} cases, and this cohort "
+            f"has {n_complete}. Slides without outlines are measured over all their tissue only."
+        )
+        return regions
+
+    from torch import nn
+
+    from helpers.learning import region_network as learner
+    from helpers.learning.device import pick_device
+    from helpers.learning.weights import load_weights, save_weights
+
+    options: dict[str, Any] = {
+        "smoothing_um": smoothing_um,
+        "min_piece_mm2": min_piece_mm2,
+        "device": str(run.use(pick_device(run.job.device))),
+    }
+    if model:
+        tensors, card = load_weights(run.job.study / model, kind="regions", evidence=run.evidence)
+        design = card["settings"]["design"]
+        networks = nn.ModuleList(learner.region_network(design) for _ in range(MIN_OUTLINED_CASES)).eval()
+        networks.load_state_dict(tensors)
+        regions.note = "A saved network predicted the regions. Its accuracy on this cohort was not measured."
+    else:
+        complete = outlined.index.map(lambda name: len(present[name]) == 2)
+        strata = (
+            outlined["diagnosis"]
+            .fillna("")
+            .where(outlined["case_id"].isin(outlined.loc[complete, "case_id"]), "\U0010ffff")
+        )
+        folds = pd.Series(
+            case_folds(outlined["case_id"], strata, n_folds=MIN_OUTLINED_CASES, rng=np.random.default_rng(seed)),
+            outlined.index,
+        )
+        n_crops = max(40, N_CROPS // len(outlined))
+        samples = slides.map(
+            learner.sample_crops, only=outlined.index, each={"codes": drawn}, design=design, n=n_crops, seed=seed
+        )
+        networks = nn.ModuleList()
+        for fold in run.progress(range(MIN_OUTLINED_CASES), "training fold"):
+            training = [sample for name, sample in samples.items() if folds[name] != fold]
+            network = slides.once(
+                learner.train_region_network,
+                samples=training,
+                design=design,
+                steps=steps,
+                seed=seed + fold,
+                device=options["device"],
+            )
+            networks.append(network)
+            tested = slides.map(
+                learner.held_out_confusion,
+                only=folds.index[folds == fold],
+                each={"codes": drawn},
+                networks=[network],
+                design=design,
+                **options,
+            )
+            for name, confusion in tested.items():
+                case = str(outlined.at[name, "case_id"])
+                regions.confusions[case] = regions.confusions.get(case, 0) + confusion
+        accuracy = float(mean_recall(sum(regions.confusions.values())[1, 1:, 1:]))  # type: ignore[index]
+        regions.note = (
+            f"On held-out cases the network gave {accuracy:.1%} of cortex and white matter the outlined label."
+        )
+        if accuracy < MIN_ACCURACY:
+            regions.note += f" That is under {MIN_ACCURACY:.0%}, so it was not used. Outline more slides."
+            return regions
+        save_weights(
+            run.folder / "regions.safetensors",
+            networks,
+            kind="regions",
+            trained_on=run.evidence,
+            settings={"design": design},
+        )
+    waiting = [name for name in slides.table.index if complete_drawn or name not in outlined.index]
+    regions.predicted = slides.map(
+        learner.predict_regions, only=waiting, networks=list(networks), design=design, **options
+    )
+    return regions

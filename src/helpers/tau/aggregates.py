@@ -1,0 +1,82 @@
+"""Every tau aggregate of a slide, measured whole wherever the tiles fall."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from helpers.slides.geometry import trace
+from helpers.slides.regions import CODES
+from helpers.slides.scan import TILE_PX, Section
+from helpers.tau.objects import Objects, Seam, join_seams, split_tile
+from helpers.tau.segment import Segmented, scan_segmented
+from helpers.tau.shapes import FEATURES, TEXTURES, shape_features, texture_features
+
+if TYPE_CHECKING:
+    from helpers.tau.unet import UNet
+
+REGIONS = ["unassigned", *CODES]
+
+
+def measure_aggregates(
+    section: Section,
+    codes: np.ndarray,
+    threshold: float,
+    unet: "UNet | None" = None,
+    *,
+    area_um2: tuple[float, float] = (7.5, 2500),
+    outlines: bool = False,
+    tile_px: int = TILE_PX,
+) -> pd.DataFrame:
+    """Return a row for each 8-connected stained object in the tissue whose area is in range, in raster order.
+
+    `x_px` and `y_px` are its centroid at full resolution, and `seed_row` and `seed_column` its first pixel in the
+    survey's pixels. `region` is the one under its middle pixel. With `outlines`, `outline` holds WKB geometry.
+    """
+    survey = section.survey
+    limits = (area_um2[0] / survey.mpp**2 - 1e-6, area_um2[1] / survey.mpp**2 + 1e-6)
+    down, across = (survey.mpp / side for side in section.slide.sides_um)
+
+    def measure(objects: Objects) -> pd.DataFrame:
+        shapes = shape_features(objects, survey.mpp)
+        first, middle = objects.starts[:-1], objects.starts[:-1] + objects.areas // 2
+        code = codes[objects.rows[middle] // survey.cell_px, objects.columns[middle] // survey.cell_px]
+        place = {
+            "region": pd.Categorical.from_codes(code - 1, categories=pd.Index(REGIONS)),
+            "x_px": (shapes["column"] + 0.5) * across,
+            "y_px": (shapes["row"] + 0.5) * down,
+            "seed_row": objects.rows[first],
+            "seed_column": objects.columns[first],
+        }
+        table = pd.concat(
+            [
+                pd.DataFrame(place),
+                shapes[FEATURES].astype(np.float32),
+                texture_features(objects)[TEXTURES].astype(np.float32),
+            ],
+            axis=1,
+        )
+        return table.assign(outline=shapely.to_wkb(_outlines(objects, (down, across)))) if outlines else table
+
+    def work(part: Segmented) -> tuple[pd.DataFrame, Seam]:
+        tile = part.tile
+        inside = part.objects & (tile.under(codes, survey.cell_um) > 0)
+        whole, seam = split_tile(inside, part.milli_density, tile.top, tile.left, limits)
+        return measure(whole), seam
+
+    tables, seams = zip(*scan_segmented(section, work, codes, threshold, unet, tile_px), strict=True)
+    found = [*tables, measure(join_seams(list(seams), limits))]
+    return pd.concat([table for table in found if len(table)] or found[:1]).sort_values(
+        ["seed_row", "seed_column"], ignore_index=True
+    )
+
+
+def _outlines(objects: Objects, pixel: tuple[float, float]) -> np.ndarray:
+    traced = np.empty(len(objects), object)
+    for at, (start, stop) in enumerate(zip(objects.starts, objects.starts[1:], strict=False)):
+        rows, columns = objects.rows[start:stop], objects.columns[start:stop]
+        mask = np.zeros((np.ptp(rows) + 1, np.ptp(columns) + 1), bool)
+        mask[rows - rows.min(), columns - columns.min()] = True
+        traced[at] = trace(mask, pixel, (rows.min(), columns.min()))
+    return traced
