@@ -13,8 +13,9 @@ launch_buttons:
   binderhub_url: ""
 sphinx:
   config:
-    # Jupyter Book's own list, less the extensions that reach for the network or that no page uses.
-    extensions: [sphinx_togglebutton, sphinx_copybutton, myst_nb, jupyter_book, sphinx_external_toc, sphinx_book_theme]
+    # Jupyter Book's own list, less the extensions that reach for the network, and with ours.
+    extensions: [sphinx_togglebutton, sphinx_copybutton, myst_nb, jupyter_book, sphinx_comments, sphinx_external_toc,
+                 sphinx_book_theme, helpers.study.sphinx_hooks]
     smartquotes: false
     html_show_copyright: false
     html_show_search_summary: false  # browsers refuse to fetch the summaries from file://

@@ -43,7 +43,7 @@ def fit_labeller(
     optimiser = torch.optim.AdamW(network.parameters(), rate)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps)
     for _ in range(steps):
-        chosen, turns, step = rng.integers(len(images), size=batch), rng.integers(4), rng.choice([1, -1])
+        chosen, turns, step = rng.integers(len(images), size=batch), int(rng.integers(4)), rng.choice([1, -1])
         x, y = (np.rot90(array[chosen], turns, axes=(-2, -1))[..., ::step].copy() for array in (images, labels))
         gains = rng.lognormal(0, gain_spread, (batch, len(gain_spread))).astype(np.float32)[..., None, None]
         inputs = (torch.from_numpy(x).to(target) * torch.from_numpy(gains).to(target)).contiguous(

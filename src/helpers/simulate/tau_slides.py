@@ -89,7 +89,7 @@ def write_cohort(folder: Path, settings: Settings) -> None:
             "path": path.name,
             "diagnosis": diagnosis,
             "regions": outlines.name if outlines else "",
-            "batch": f"run {scan_rng.integers(1, 4)}",
+            "batch": f"run {number % 3 + 1}",
             "slope": disease.slope,
             "cortex": _burden(objects == AGGREGATE, anatomy.regions == CORTEX),
             "white_matter": _burden(objects == AGGREGATE, anatomy.regions == WHITE_MATTER),

@@ -45,7 +45,9 @@ PLAUSIBLE_MPP = (0.05, 10)  # outside this, a resolution tag is a default such a
 _MICRONS = {"µm": 1, "μm": 1, "um": 1, "micron": 1, "\\u00B5m": 1, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6}
 _TIFF_UNITS = {tifffile.RESUNIT.INCH: 25_400, tifffile.RESUNIT.CENTIMETER: 10_000}
 _UNREADABLE = "the file is cut short, damaged, or not a slide. Copy it again, or export it as OME-TIFF."
-_NOT_RGB = "the image is not 8- or 16-bit RGB: it may be fluorescence or greyscale. Give a colour brightfield scan."
+_NOT_RGB = (
+    "the image is not 8- or 16-bit RGB: it is fluorescence, greyscale or damaged. Give a colour brightfield scan."
+)
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # its messages quote headers and paths
 
@@ -130,7 +132,8 @@ def _open_tiff(path: Path, vendor: str | None) -> Pyramid:
         if not tiff.is_ome and len(series.levels) == 1 or vendor == "aperio":
             stacks = [stacks[0], *([page] for page in tiff.pages[1:] if _is_reduced(page.aspage(), full, vendor))]
         for page in (page for stack in stacks for page in stack):
-            if (np.add(page.dataoffsets, page.databytecounts, dtype=np.int64) > tiff.filehandle.size).any():
+            ends = np.array(page.dataoffsets, np.int64) + np.array(page.databytecounts, np.int64)
+            if not len(ends) or ends.max() > tiff.filehandle.size:
                 raise SlideError(_UNREADABLE)
         scales = _tiff_scales(tiff, key)
         if key.compression in (33003, 33005):  # Aperio's JPEG 2000, whose colour conversion OpenSlide knows
@@ -139,17 +142,14 @@ def _open_tiff(path: Path, vendor: str | None) -> Pyramid:
             _refuse_large(full)
             whole = TiffLevel(stacks[0][:planes], 1)
             return Pyramid([MemoryLevel(lambda: whole.read(0, 0, *full), full)], scales, cleanup.pop_all().close)
-        stored = [
-            TiffLevel(
-                stack[:planes], whole_downsample(full, (stack[0].keyframe.imagelength, stack[0].keyframe.imagewidth))
-            )
-            for stack in stacks
-        ]
+        stored = [TiffLevel(stack[:planes], 1) for stack in stacks]
+        for level in stored:
+            level.downsample = whole_downsample(full, level.shape)
         shrunk = [
             TiffLevel(level.pages, level.downsample * by, by)
             for by in (2, 4, 8)
             for level in stored
-            if level.is_jpeg and level.pages[0].keyframe.is_tiled
+            if level.is_jpeg and level.key.is_tiled
         ]
         return Pyramid([*stored, *shrunk], scales, cleanup.pop_all().close)
 

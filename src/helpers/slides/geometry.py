@@ -33,7 +33,7 @@ def rasterise(outline: shapely.Geometry, shape: tuple[int, ...], cell_px: tuple[
 def trace(
     mask: np.ndarray, cell_px: tuple[float, float] = (1, 1), corner: tuple[int, int] = (0, 0)
 ) -> shapely.Geometry:
-    """Return a valid outline along the edges of a mask's cells, with exactly its area. `corner` is its row and column."""
+    """Return a valid outline with exactly the area of a mask's cells. `corner` is the mask's row and column."""
     row, column = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
     runs = shapely.box(column[::2], row[::2], column[1::2], row[::2] + 1)
     outline = shapely.simplify(shapely.union_all(runs), 0)

@@ -7,7 +7,7 @@ from several threads, and raises `SlideError` for damaged data.
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, cast
 
 import cv2
 import numpy as np
@@ -63,8 +63,8 @@ class TiffLevel:
     shrink: int = 1  # JPEG tiles decode faster at 1/2, 1/4 or 1/8 of their size
 
     def __post_init__(self) -> None:
-        self._key = key = self.pages[0].keyframe
-        self.shape = (-(-key.imagelength // self.shrink), -(-key.imagewidth // self.shrink))
+        self.key = key = cast(tifffile.TiffPage, self.pages[0].keyframe)
+        self.shape = (max(1, key.imagelength // self.shrink), max(1, key.imagewidth // self.shrink))
         tile = (key.tilelength, key.tilewidth) if key.is_tiled else (key.rowsperstrip, key.imagewidth)
         self._tile = (tile[0] // self.shrink, tile[1] // self.shrink)
         self._across, self._down = -(-key.imagewidth // tile[1]), -(-key.imagelength // tile[0])
@@ -90,15 +90,15 @@ class TiffLevel:
         if not self.pages[0].databytecounts[index]:
             return None
         if self.is_jpeg:
-            data, tables = self._bytes(self.pages[0], index), self._key.jpegtables or b""
-            colour = _STORED_AS_RGB if self._key.photometric == tifffile.PHOTOMETRIC.RGB else b""
+            data, tables = self._bytes(self.pages[0], index), self.key.jpegtables or b""
+            colour = _STORED_AS_RGB if self.key.photometric == tifffile.PHOTOMETRIC.RGB else b""
             return decode_jpeg(data[:2] + colour + tables[2:-2] + data[2:], self._tile)
         segments = [
             (page, index + plane * self._across * self._down) for page in self.pages for plane in range(self._planes)
         ]
         try:
             planes = [
-                self._key.decode(self._bytes(page, at), at, jpegtables=page.jpegtables)[0] for page, at in segments
+                self.key.decode(self._bytes(page, at), at, jpegtables=page.jpegtables)[0] for page, at in segments
             ]
             return to_rgb(np.concatenate(planes, axis=-1)[0])  # type: ignore[arg-type]
         except (ValueError, RuntimeError) as error:

@@ -59,7 +59,7 @@ class Slide:
         return rows, columns
 
     def exact_mpp(self, near: float) -> float:
-        """Return the pixel size closest to `near` that is a whole number of the slide's pixels, so needs no blurring."""
+        """Return the pixel size closest to `near` that needs no interpolation: a whole number of pixels."""
         return self.mpp * max(1, round(near / self.mpp))
 
     def read(self, top: int, left: int, height: int, width: int, *, mpp: float) -> np.ndarray:

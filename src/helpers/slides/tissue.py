@@ -71,7 +71,7 @@ def _local_mean(image: np.ndarray, width: float) -> np.ndarray:
 
 def _local_deviation(grey: np.ndarray, mpp: float) -> np.ndarray:
     """Return the standard deviation within about 16 µm, after smoothing away sensor noise."""
-    centred = grey.astype(np.float32) - 240
+    centred: np.ndarray = grey.astype(np.float32) - 240
     if mpp < 3:
         centred = cv2.GaussianBlur(centred, (0, 0), 1.2 / mpp)
     return np.sqrt(np.maximum(_local_mean(centred**2, 16 / mpp) - _local_mean(centred, 16 / mpp) ** 2, 0))

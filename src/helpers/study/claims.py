@@ -4,7 +4,7 @@ import operator
 import re
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 import yaml
@@ -14,7 +14,7 @@ from helpers.study import html, shipped
 from helpers.study.job import Finding
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_OPERAND = r"(ours|low|high|p|error|published|truth|-?[\d.]+)"
+_OPERAND = r"(ours|low|high|p|error|published|truth|-?[\d.]+)\b"
 _TEST = rf"{_OPERAND} (<=|>=|<|>) {_OPERAND}"
 Rule = Annotated[str, Field(pattern=rf"^{_TEST}( and {_TEST})*$")]
 MIN_CASES = 5  # in the smallest group, for a verdict on a user's cohort
@@ -41,7 +41,7 @@ class Claim(BaseModel, extra="forbid"):
 
 @cache
 def all_claims() -> dict[str, Claim]:
-    claims = {}
+    claims: dict[str, Claim] = {}
     for paper, groups in yaml.load(shipped.CLAIMS.read_bytes(), yaml.BaseLoader).items():
         for group in groups:
             shared = {key: value for key, value in group.items() if key != "claims"}
@@ -60,7 +60,7 @@ def judge(claim: Claim, finding: Finding, evidence: str) -> tuple[str, str] | No
         return ("not applicable", finding.not_applicable) if evidence == "own" else None
     error = abs(finding.ours / finding.truth - 1) if finding.truth and finding.ours is not None else None
     known = finding.model_dump() | {"published": claim.value, "error": error}
-    tests = [
+    tests: list[tuple[Any, ...]] = [
         (*(known[side] if side in known else float(side) for side in (left, right)), _COMPARE[sign])
         for left, sign, right in re.findall(_TEST, rule)
     ]
@@ -76,10 +76,11 @@ def judge(claim: Claim, finding: Finding, evidence: str) -> tuple[str, str] | No
 
 
 def _against_print(ours: float, printed: str) -> tuple[str, str]:
-    published, exact = Decimal(printed), Decimal(repr(ours))
-    if exact.quantize(published, ROUND_HALF_UP) == published:
+    last_digit = -int(Decimal(printed).as_tuple().exponent)
+    published, exact = (Decimal(value).scaleb(last_digit) for value in (printed, repr(ours)))
+    if exact.to_integral_value(ROUND_HALF_UP) == published:
         return "reproduced", "rounds to the printed value"
-    if exact.quantize(published, ROUND_DOWN) == published:
+    if exact.to_integral_value(ROUND_DOWN) == published:
         return "reproduced", "agrees only if the paper truncated"
     return "differs", "is not the printed value"
 

@@ -56,7 +56,7 @@ def find_regions(
     complete_drawn: bool = False,
     seed: int = 0,
 ) -> CohortRegions:
-    """Return the region maps. Networks are trained in three folds by case, saved as `regions.safetensors`, and averaged.
+    """Return the region maps. Three networks are trained by case, saved as `regions.safetensors`, and averaged.
 
     `model` names such a file to use in place of training. With `complete_drawn`, the undrawn tissue of an outlined
     slide is predicted too. With too few outlines, or a poor held-out accuracy, nothing is predicted.
@@ -68,8 +68,8 @@ def find_regions(
     regions = CohortRegions(drawn, list(outlined.index), "")
     if not model and n_complete < MIN_OUTLINED_CASES:
         regions.note = (
-            f"Learning the regions needs cortex and white matter outlined in {MIN_OUTLINED_CASES} cases, and this cohort "
-            f"has {n_complete}. Slides without outlines are measured over all their tissue only."
+            f"Learning the regions needs cortex and white matter outlined in {MIN_OUTLINED_CASES} cases, and this "
+            f"cohort has {n_complete}. Slides without outlines are measured over all their tissue only."
         )
         return regions
 

@@ -117,7 +117,7 @@ def _from_source(study: Study, cohort: Loaded) -> pd.DataFrame:
 
 
 def _simulated(study: Study, cohort: Loaded, *, write: bool) -> Path | None:
-    """Return the table of a simulated cohort, which is written once for each set of settings and version of the code."""
+    """Return the table of a simulated cohort, which is written once for its settings and code."""
     where = f"{study.path}: cohorts > {cohort.name} > simulate"
     values = dict(cohort.spec.simulate or {})
     simulator = _module("helpers.simulate", str(values.pop("simulator", cohort.spec.kind)), "write_cohort", where)

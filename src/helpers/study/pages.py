@@ -86,6 +86,16 @@ def missing_page(title: str, reason: str) -> str:
     )
 
 
+def _fold_together(cells: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
+    """Join each code cell that shows nothing to the next, so that a run of them folds into one line."""
+    joined: list[nbformat.NotebookNode] = []
+    for cell in cells:
+        if joined and cell.cell_type == joined[-1].cell_type == "code" and not joined[-1].outputs:
+            cell.source = f"{joined.pop().source}\n\n{cell.source}"
+        joined.append(cell)
+    return joined
+
+
 def publishable(page: Page) -> nbformat.NotebookNode:
     """Return an executed notebook with its takeaways first, its code folded, and no warning or local path."""
     executed = nbformat.read(page.folder / EXECUTED, 4)
@@ -113,5 +123,6 @@ def publishable(page: Page) -> nbformat.NotebookNode:
             tags[-1], cell.outputs = "remove-cell", []
         if stopped:
             break
+    cells = _fold_together(cells)
     kept = {key: executed.metadata[key] for key in ("kernelspec", "language_info")}
     return nbformat.v4.new_notebook(cells=[cells[0], *takeaways, *cells[1:]], metadata=kept)

@@ -133,7 +133,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def read_csv(path: Path) -> pd.DataFrame:
-    """Read back a table from `write_csv` exactly. Columns ending in `_id` are text, and only an empty cell is missing."""
+    """Read back a table from `write_csv` exactly. An `_id` column is text, and only an empty cell is missing."""
     ids = [name for name in pd.read_csv(path, nrows=0) if name.endswith("_id")]
     table = pd.read_csv(
         path, dtype=dict.fromkeys(ids, str), keep_default_na=False, na_values="", float_precision="round_trip"

@@ -60,7 +60,7 @@ def measure_burden(
 def _count(
     stained: np.ndarray, density: np.ndarray, codes: np.ndarray, top: int, left: int, cell: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return a tile's stained pixels in each cell that it touches, and its histogram of density for each region code."""
+    """Return a tile's stained pixels by cell, and its histogram of density by region code."""
     height, width = stained.shape
     first_row, first_column = top // cell, left // cell
     cells = np.zeros(

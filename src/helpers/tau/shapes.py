@@ -22,6 +22,7 @@ FEATURES = [
     "extent_over_width",
 ]
 TEXTURES = ["second_moment", "sum_average", "correlation"]
+SHEET_ROWS = 2000  # so that squared distances stay exact in OpenCV's float32
 CURVATURE_SPAN_UM = 4.5
 GREY_LEVELS, LEVEL_STEP = 16, 100  # texture sees densities 0 to 1.6, given in thousandths
 
@@ -57,6 +58,7 @@ def shape_features(objects: Objects, mpp: float) -> pd.DataFrame:
         extent[members], curvature[members] = _paths(
             np.ascontiguousarray(skeletonize(sheet)), tops, CURVATURE_SPAN_UM / mpp
         )
+    width = np.sqrt(np.round(width**2))  # OpenCV's last digit depends on where in the sheet a pixel lies
     return outline_features(objects, mpp).assign(
         curvature_per_um=curvature / mpp, extent_um=extent * mpp, width_um=width * mpp, extent_over_width=extent / width
     )
@@ -68,7 +70,7 @@ def texture_features(objects: Objects) -> pd.DataFrame:
     return pd.DataFrame(_haralick(objects.starts, objects.rows, objects.columns, levels), columns=TEXTURES)
 
 
-def _sheets(objects: Objects, most: int = 4096) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def _sheets(objects: Objects) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Stack objects of like width into images, so one call of an image function serves many and skips the gaps.
 
     Yields the objects' indices, the row at which each one's slot starts (and the last ends), and the image.
@@ -81,7 +83,7 @@ def _sheets(objects: Objects, most: int = 4096) -> Iterator[tuple[np.ndarray, np
     size_class = np.ceil(2 * np.log2(np.maximum.reduceat(objects.columns, first) - left + 3))
     for size in np.unique(size_class):
         alike = np.flatnonzero(size_class == size)
-        for members in np.array_split(alike, -(-len(alike) // most)):
+        for members in np.split(alike, np.flatnonzero(np.diff(np.cumsum(height[alike]) // SHEET_ROWS)) + 1):
             tops, areas = np.append(0, np.cumsum(height[members])), objects.areas[members]
             pixels = np.arange(areas.sum()) + np.repeat(first[members] - (np.cumsum(areas) - areas), areas)
             sheet = np.zeros((tops[-1] + 1, int(2 ** (size / 2)) + 1), bool)
@@ -98,7 +100,7 @@ def _moments_and_hull(starts: np.ndarray, rows: np.ndarray, columns: np.ndarray)
         height = rows[stop - 1] - rows[start] + 1
         # The least x, and the least -x, on each line of half pixels: the hull runs through pixels' edge midpoints.
         sides = np.full((2, 2 * height + 1), 2**30)
-        r = c = rr = cc = rc = 0
+        r = c = rr = cc = rc = np.int64(0)
         for at in range(start, stop):
             y, x = np.int64(rows[at] - rows[start]), np.int64(columns[at] - columns[start])
             r, c, rr, cc, rc = r + y, c + x, rr + y * y, cc + x * x, rc + y * x

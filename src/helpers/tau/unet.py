@@ -96,8 +96,7 @@ def train_unet(
     samples: list[tuple[np.ndarray, ...]], *, widths: list[int], steps: int, seed: int, device: str
 ) -> nn.Module:
     density, labels = (np.concatenate([sample[part] for sample in samples]) for part in (0, 1))
-    # Full class balance would swell every aggregate, and the burden with it.
-    return fit_labeller(
+    unet = fit_labeller(
         lambda: UNet(widths),
         density,
         labels,
@@ -110,6 +109,14 @@ def train_unet(
         seed=seed,
         device=device,
     )
+    # Class weights swell every aggregate, and the burden with it. Shift the background's bias until the U-Net
+    # marks as much of its training fields as their labels do.
+    every = -(-len(labels) // 200)
+    with torch.no_grad():
+        logits = torch.cat([unet(batch.float()) for batch in torch.from_numpy(density[::every]).split(8)])
+        margin = (logits[:, 1:].logsumexp(1) - logits[:, 0]).numpy()
+        unet.get_parameter("head.bias")[0] += float(np.quantile(margin, np.mean(labels[::every] == 0)))
+    return unet
 
 
 def save_unet(path: Path, unet: UNet, trained_on: str) -> None:

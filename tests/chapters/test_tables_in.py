@@ -1,0 +1,130 @@
+"""The chapters that start from a table."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers.study import shipped
+from helpers.study.sheets import read_csv
+from studies import pathbook, result, write_study
+
+
+def burdens():
+    rng = np.random.default_rng(0)
+    cases = pd.DataFrame(
+        {
+            "case_id": [f"{n:03}" for n in range(24)],
+            "diagnosis": ["AD", "PSP", "CBD"] * 8,
+            "cortex": rng.uniform(0.02, 0.2, 24),
+        }
+    )
+    cases["white_matter"] = cases["cortex"] * np.tile([0.5, 1 / 3, 0.75], 8) + rng.normal(0, 0.001, 24)
+    return cases.melt(["case_id", "diagnosis"], var_name="region", value_name="burden").assign(
+        slide_id=lambda rows: rows["case_id"]
+    )
+
+
+def counts():
+    rng = np.random.default_rng(0)
+    grade = np.arange(24) % 4
+    cases = pd.DataFrame(
+        {"case_id": [f"{n:03}" for n in range(24)], "cerad_cored": grade, "count": rng.poisson(20 + 100 * grade)}
+    )
+    return cases.assign(slide_id=cases["case_id"], region="tissue", kind="cored", area_mm2=300)
+
+
+def ledger_of(folder, kind, rows):
+    manifest = write_study(folder, kind, rows)
+    assert pathbook("run", manifest, "--profile", "quick").exit_code == 0
+    return result(manifest, "claims.csv").query("evidence == 'own'").set_index("claim_id")
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows", "verdicts"),
+    [
+        (
+            "tau_burdens",
+            burdens(),
+            {"vega.burden.slope.AD": "not replicated", "vega.burden.slopes_differ": "replicated"},
+        ),
+        ("amyloid_counts", counts(), {"vizcarra.cerad.F.cored": "replicated", "vizcarra.spearman.cored": "replicated"}),
+    ],
+    ids=["tau", "amyloid"],
+)
+def test_entering_every_slide_three_times_changes_no_statistic(tmp_path, kind, rows, verdicts):
+    once = ledger_of(tmp_path / "once", kind, rows)
+    thrice = ledger_of(
+        tmp_path / "thrice", kind, pd.concat(rows.assign(slide_id=rows["slide_id"] + block) for block in "abc")
+    )
+    pd.testing.assert_frame_equal(once, thrice)
+    assert once.loc[list(verdicts), "verdict"].to_dict() == verdicts
+
+
+def test_brain_regions_are_not_pooled_and_a_confounded_batch_earns_no_verdict(tmp_path):
+    frontal = burdens().assign(brain_region="frontal", batch=lambda rows: rows["diagnosis"])
+    motor = frontal.query("case_id < '012'").assign(
+        brain_region="motor", burden=0.9, slide_id=lambda rows: rows["slide_id"] + "m"
+    )
+    ledger = ledger_of(tmp_path, "tau_burdens", pd.concat([motor, frontal]))
+    assert ledger.at["vega.burden.slope.CBD", "ours"] == pytest.approx(0.75, abs=0.02)
+    assert ledger.at["vega.burden.slopes_differ", "verdict"] == "not applicable"
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows"), [("tau_burdens", burdens()[:1]), ("amyloid_counts", counts()[:1])], ids=["tau", "amyloid"]
+)
+def test_one_row_runs_and_confirms_nothing(tmp_path, kind, rows):
+    assert set(ledger_of(tmp_path, kind, rows)["verdict"]) <= {"too few cases"}
+
+
+def test_a_notebook_runs_under_plain_papermill(tmp_path):
+    manifest = write_study(tmp_path, "tau_burdens", burdens())
+    command = [
+        sys.executable,
+        "-m",
+        "papermill",
+        shipped.NOTEBOOKS / "tau_burden.ipynb",
+        "out.ipynb",
+        "-p",
+        "manifest",
+        manifest,
+    ]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, env=os.environ | {"PATH": path})
+    assert len(read_csv(tmp_path / "_build/scratch/c/tau_burden/burden.csv")) == 48
+
+
+def test_the_published_tables_give_the_papers_values(mirror, tmp_path):
+    study = shipped.DEFAULT_MANIFEST.read_text()
+    cohorts = "cohorts:\n  v: {kind: amyloid_counts, source: vizcarra2020, evidence: published}\n  a: {kind: tau_burdens, source: allen_at8, evidence: independent}"
+    (manifest := tmp_path / "manifest.yaml").write_text(cohorts + study[study.index("\nsources:") :])
+    assert pathbook("run", manifest, "--profile", "quick", "--strict").exit_code == 0
+    ledger = result(manifest, "claims.csv").set_index("claim_id")
+    expected = {
+        "cerad.F": (14.139, 17.404, 4.769),
+        "combined.F": (29.843, 29.208, 13.617),
+        "reagan.F": (19.463, 23.830, 3.020),
+        "spearman": (0.7687, 0.7351, 0.6837),
+        "gray.change": (23.02, 29.27, -22.94),
+    }
+    for name, values in expected.items():
+        assert [ledger.at[f"vizcarra.{name}.{kind}", "ours"] for kind in ("cored", "diffuse", "caa")] == pytest.approx(
+            values, rel=2e-4
+        )
+    assert ledger.at["vizcarra.cerad.kruskal.caa", "ours"] == pytest.approx(0.000164, abs=5e-7)
+    assert ledger["reason"].str.contains("truncated").sum() == 4
+    assert ledger.loc["vizcarra.gray.cerad.p.caa", ["ours", "verdict"]].tolist() == [
+        pytest.approx(0.090, abs=5e-4),
+        "differs",
+    ]
+    assert result(manifest, "v/amyloid_scores/figures/gray-means.csv")["mean % without them"][0] == pytest.approx(
+        -27.8, abs=0.05
+    )
+    assert ledger.loc[["vega.burden.correlation", "vega.burden.slope"], "ours"].tolist() == pytest.approx(
+        [0.861, 0.210], abs=5e-4
+    )

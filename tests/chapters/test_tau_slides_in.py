@@ -1,0 +1,146 @@
+"""The tau chapters on a user's slides, from the manifest to the book."""
+
+import re
+import shutil
+from html.parser import HTMLParser
+from urllib.parse import unquote, urlsplit
+
+import pandas as pd
+import pytest
+from shapely import box
+
+from helpers.simulate.tau_slides import Settings, write_cohort
+from planted import Scene, write_qupath, write_svs
+from studies import pathbook, result, write_study
+
+IDS = ["007", "7", "NA", "=1+1", "<script>alert(1)</script> {{ x }} $a^$", "../Zoë"]
+TITLE = "<img src=x onerror=alert(2)> {{ 1 }} *b* $y$"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder, scenes = tmp_path_factory.mktemp("private-folder"), {}
+    for at, name in enumerate(IDS):
+        scene = scenes[name] = Scene(side_um=400, radius_um=170, seed=at)
+        write_svs(
+            folder / f"patient-{at}.svs", scene.stain(scene.cover(0.03 * (at + 1), 4)).rgb(), header="Patient Jane Roe"
+        )
+    write_svs(folder / "blank.svs", Scene(side_um=200, radius_um=0).rgb())
+    (folder / "cut.svs").write_bytes((folder / "patient-0.svs").read_bytes()[:9000])
+    write_qupath(folder / "r.geojson", ("Cortex", box(200, 200, 600, 400)), ("White matter", box(200, 400, 600, 600)))
+    rows = [
+        {"slide_id": name, "path": f"patient-{at}.svs", "diagnosis": ["<b>x</b>", "$y^$"][at % 2]}
+        for at, name in enumerate(IDS)
+    ]
+    rows[0]["regions"] = "r.geojson"
+    rows += [{"slide_id": "blank", "path": "blank.svs"}, {"slide_id": "<i>cut", "path": "cut.svs"}]
+    manifest = write_study(folder, "tau_slides", rows, f"    title: '{TITLE}'\ntitle: '{TITLE}'\n")
+    run = pathbook("book", manifest, "--profile", "quick")
+    assert run.exit_code == 0, run.output
+    return manifest, scenes, run.output
+
+
+def test_each_slide_gets_its_planted_burden_and_no_guess_at_cortex(built):
+    manifest, scenes, _ = built
+    burden = result(manifest, "c/tau_burden/burden.csv").set_index(["region", "slide_id"])
+    assert burden.loc["tissue", "burden"].to_dict() == pytest.approx(
+        {name: scene.burden for name, scene in scenes.items()}, rel=0.05
+    )
+    assert burden.loc["cortex", "area_mm2"].to_dict() == pytest.approx({"007": 0.02})
+    assert set(result(manifest, "c/tau_morphology/profiles.csv")["slide_id"]) == set(IDS)
+    aggregates = pd.read_parquet(manifest.parent / "_build/results/c/tau_morphology/aggregates.parquet")
+    assert set(aggregates["slide_id"]) == set(IDS)
+    assert not aggregates["is_artefact"].any(), "the filter is off without labels"
+
+
+def test_exclusions_are_named_everywhere_and_fail_a_strict_run(built):
+    manifest, _, output = built
+    excluded = result(manifest, "excluded.csv").set_index("id")["reason"]
+    assert set(excluded.index) == {"blank", "<i>cut"}
+    for reason in excluded:
+        assert reason in output
+        assert reason in (manifest.parent / "_build/html/index.html").read_text()
+    assert pathbook("run", manifest, "--profile", "quick", "--strict").exit_code == 1
+
+
+class Page(HTMLParser):
+    def __init__(self, file):
+        super().__init__()
+        self.elements, self.text = [], ""
+        self.feed(file.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data if self.lasttag != "script" else ""
+
+
+def test_the_book_keeps_text_as_text_and_needs_nothing_outside_itself(built):
+    site = built[0].parent / "_build/html"
+    pages = {file.resolve(): Page(file) for file in site.rglob("*.html") if "_static" not in file.parts}
+    assert TITLE in pages[(site / "index.html").resolve()].text
+    assert IDS[4] in pages[(site / "c/slide_qc.html").resolve()].text
+    for file, page in pages.items():
+        assert "<script>alert" not in file.read_text()
+        for tag, attributes in page.elements:
+            assert "onerror" not in attributes
+            address = urlsplit(attributes.get("src") or attributes.get("href") or "")
+            if address.scheme:
+                assert tag == "a" or address.scheme == "data"
+                continue
+            target = (file.parent / unquote(address.path)).resolve() if address.path else file
+            assert target.exists(), (file.name, address.path)
+            if address.fragment.startswith("figure-"):
+                assert any(found.get("id") == address.fragment for _, found in pages[target].elements)
+
+
+def test_no_path_file_name_or_header_reaches_the_book(built):
+    for file in (built[0].parent / "_build/html").rglob("*"):
+        if file.is_file():
+            assert not re.search(rb"private-folder|patient-\d|Jane Roe|site-packages", file.read_bytes()), file
+
+
+def test_adding_a_slide_or_changing_an_outline_measures_only_that_slide(built, tmp_path):
+    manifest = shutil.copytree(built[0].parent, tmp_path / "moved") / "manifest.yaml"
+
+    def newly_measured():
+        before = set(manifest.parent.glob("_build/cache/*/*"))
+        assert pathbook("run", manifest, "--profile", "quick", "--only", "tau_segmentation").exit_code == 0
+        steps = [file.parent.name for file in set(manifest.parent.glob("_build/cache/*/*")) - before]
+        return steps.count("survey"), steps.count("measure_burden")
+
+    write_svs(manifest.parent / "new.svs", Scene(side_um=300, radius_um=120).rgb())
+    with (manifest.parent / "table.csv").open("a") as table:
+        table.write("new,new.svs,,\n")
+    assert newly_measured() == (1, 1)
+    write_qupath(manifest.parent / "r.geojson", ("Cortex", box(200, 200, 500, 400)))
+    assert newly_measured() == (0, 1)
+
+
+def test_a_cohort_with_no_readable_slide_still_gets_a_book_that_says_why(tmp_path):
+    write_svs(tmp_path / "blank.svs", Scene(side_um=200, radius_um=0).rgb())
+    manifest = write_study(tmp_path, "tau_slides", "slide_id,path\na,blank.svs\n")
+    assert pathbook("book", manifest).exit_code == 0
+    assert "could be measured" in (tmp_path / "_build/html/c/slide_qc.html").read_text()
+    assert result(manifest, "excluded.csv")["id"].tolist() == ["a"]
+
+
+def test_regions_are_learned_from_three_outlined_cases_and_the_models_can_be_reused(tmp_path):
+    write_cohort(tmp_path, Settings(cases=(2, 2, 2), width_px=1536, outlined_share=0.5, seed=5))
+    planted = pd.read_csv(tmp_path / "planted.csv").set_index("slide_id")
+    manifest = write_study(tmp_path, "tau_slides", (tmp_path / "table.csv").read_text())
+    settings = {"region_steps": 100, "smoothing_um": 60, "aggregates": "unet", "unet_steps": 50, "unet_widths": "8,16"}
+
+    def measured(*only):
+        options = [f"--set=tau_segmentation.{name}={value}" for name, value in settings.items()]
+        assert pathbook("run", manifest, *only, *options).exit_code == 0
+        return result(manifest, "c/tau_segmentation/measured.csv")
+
+    first = measured("--only=tau_segmentation")
+    white = first.query("region == 'white_matter'").set_index("slide_id")
+    assert white["regions_from"].tolist() == ["drawn", "predicted"] * 3
+    assert white["burden"].to_dict() == pytest.approx(planted["white_matter"].to_dict(), rel=0.35)
+    for name, parameter in {"regions": "region_model", "unet": "unet_model"}.items():
+        settings[parameter] = shutil.copy(tmp_path / f"_build/results/c/tau_segmentation/{name}.safetensors", tmp_path)
+    pd.testing.assert_frame_equal(measured("--only=tau_morphology"), first)

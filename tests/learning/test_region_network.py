@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import torch
+
+from helpers.errors import InputError
+from helpers.learning.device import pick_device
+from helpers.learning.region_network import DESIGNS, dense_map, region_network, train_region_network
+from helpers.learning.training import probabilities
+from planted import Scene, opened, write_tiff
+
+
+def lively(design):
+    """A random network whose output varies with its input, as a default one's barely does."""
+    torch.manual_seed(0)
+    network = region_network(design)
+    for _ in range(25):
+        network(0.1 * torch.rand(2, 2, DESIGNS[design].field_px + 16, DESIGNS[design].field_px + 16))
+    return network.eval()
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_dense_map_equals_the_window_loop(tmp_path, design):
+    spec, network = DESIGNS[design], lively(design)
+    with opened(write_tiff(tmp_path / "a.tif", Scene(side_um=203, radius_um=1000).rgb())) as section:
+        dense = dense_map(section, [network], design=design, device="cpu", tile_px=spec.field_px)
+        cells = [(0, 0), (7, 8), (len(dense) - 1, 3), (9, len(dense) - 1)]
+        for cell in cells:
+            top, left = (at * spec.stride_px - (spec.field_px - spec.stride_px) // 2 for at in cell)
+            window = section.survey.stains.separate(
+                section.slide.read(top, left, spec.field_px, spec.field_px, mpp=spec.mpp)
+            )
+            assert probabilities(network, np.clip(window, 0, 1.5)).ravel() == pytest.approx(dense[cell], abs=1e-5)
+    assert dense.std(axis=(0, 1)).max() > 1e-3
+
+
+def crops():
+    rng = np.random.default_rng(0)
+    return [(rng.random((8, 2, 96, 96)).astype(np.float16), rng.integers(0, 3, (8, 5, 5)).astype(np.uint8))]
+
+
+def test_the_same_seed_trains_the_same_network():
+    a, b, other = (
+        train_region_network(crops(), design="compact", steps=10, seed=seed, device="cpu")[-1].weight
+        for seed in (0, 0, 1)
+    )
+    assert torch.equal(a, b)
+    assert not torch.equal(a, other)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_network_trained_on_cuda_gives_the_same_answers_on_the_cpu():
+    network = train_region_network(crops(), design="compact", steps=10, seed=0, device="cuda")
+    image = np.moveaxis(crops()[0][0][0], 0, 2).astype(np.float32)
+    assert probabilities(network, image) == pytest.approx(probabilities(network.cuda(), image), abs=1e-2)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_an_absent_device_is_an_error():
+    with pytest.raises(InputError, match="no such device"):
+        pick_device("cuda")
