@@ -14,6 +14,5 @@ def side_by_side(
             start = time.perf_counter()
             function()
             best[at] = min(best[at], time.perf_counter() - start)
-    print(
-        f"{step}: ours {amount / best[0]:,.0f} {unit}/s, peer {amount / best[1]:,.0f} {unit}/s, {best[1] / best[0]:.1f}x"
-    )
+    our_rate, peer_rate = (amount / seconds for seconds in best)
+    print(f"{step}: ours {our_rate:,.0f} {unit}/s, peer {peer_rate:,.0f} {unit}/s, {our_rate / peer_rate:.1f}x")

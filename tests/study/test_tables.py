@@ -44,6 +44,7 @@ SAVED = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "header in words": CLEAN.replace("slide_id,region", "Slide ID, REGION "),
     "letter case and spaces": CLEAN.replace("0.5,AD", "0.5, ad ").replace("white_matter", "White Matter"),
+    "wide characters and a full stop": CLEAN.replace("0.5,AD", "０．５,ＡＤ."),
     "percentages": CLEAN.replace("0.125", "12.5%"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "repeated header": CLEAN.replace("\nNA", "\nslide_id,region,burden,diagnosis\nNA"),
@@ -93,7 +94,7 @@ def test_every_problem_is_listed_with_its_row(tmp_path):
         "row 4: slide_id 'a', region 'cortex' is also in row 2",
         "row 5: burden 'x'",
         "row 5: region 'stem'",
-        "row 5: slide_id is empty",
+        "row 5: slide_id has no value",
         "row 6: case_id 'p1' is 'P1' in row 2",
     ]
     assert [problem[: len(start)] for problem, start in zip(problems, expected, strict=True)] == expected
@@ -112,6 +113,11 @@ def test_every_problem_is_listed_with_its_row(tmp_path):
 def test_a_table_that_cannot_be_read_names_the_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path / "a.csv", content)
+
+
+def test_slides_are_not_merged_into_one_case_called_na(tmp_path):
+    rows = "slide_id,case_id,region,burden\na,NA,cortex,0\nb,NA,cortex,0\n"
+    assert "could be one case or mean unknown" in load(tmp_path / "a.csv", rows).problems[0]
 
 
 def test_other_encodings_and_oversized_files_are_refused(tmp_path, monkeypatch):

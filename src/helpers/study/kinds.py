@@ -44,7 +44,7 @@ class Number:
 
 
 def _number(text: str, decimal: str) -> float | None:
-    group = r"[, '’\u202f]" if decimal == "." else r"[. '’\u202f]"
+    group = r"[, '’]" if decimal == "." else r"[. '’]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
     if not re.fullmatch(rf"[-+]?({whole}(\{decimal}\d*)?|\{decimal}\d+)([eE][-+]?\d{{1,2}})?", text):
         return None

@@ -1,6 +1,5 @@
 """A cohort's table: from cells of text to checked, typed columns."""
 
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -31,7 +30,7 @@ def check_table(cells: pd.DataFrame, kind: Kind, file: Path, renames: dict[str, 
     problems = [f"{file}: {problem}" for problem in problems]
     if cells.empty or any(column.required and name not in positions for name, column in kind.columns.items()):
         raise InputError(*problems)
-    texts = {name: cells.iloc[:, position] for name, position in positions.items()}
+    texts = {name: _normalised(cells.iloc[:, at], kind.columns[name].role) for name, at in positions.items()}
     decimal = decimal_mark([text for name in texts if kind.columns[name].role == "number" for text in texts[name]])
     rows = pd.DataFrame(index=cells.index)
     faults: list[tuple[int, str]] = []
@@ -45,6 +44,13 @@ def check_table(cells: pd.DataFrame, kind: Kind, file: Path, renames: dict[str, 
     problems += [f"{file}, row {row}: {fault}" for row, fault in sorted(faults)]
     ignored = [name for position, name in enumerate(cells.columns) if name and position not in positions.values()]
     return CheckedTable(rows, problems, ignored)
+
+
+def _normalised(texts: pd.Series, role: str) -> pd.Series:
+    """Give text that looks the same the same code points. A path stays exactly as it is."""
+    if role == "file":
+        return texts
+    return texts.str.normalize("NFC" if role == "id" else "NFKC").str.replace("\xa0", " ")
 
 
 def _find_columns(header: list[str], kind: Kind, renames: dict[str, str]) -> tuple[dict[str, int], list[str]]:
@@ -82,10 +88,10 @@ def _read_column(
     for row, text in zip(texts.index, texts, strict=True):
         if not text or (column.role != "id" and text.casefold() in MISSING):
             if column.required and not column.may_be_blank:
-                faults.append((row, f"{name} is empty. Fill it in, or remove the row."))
+                faults.append((row, f"{name} has no value. Fill it in, or remove the row."))
             continue
         try:
-            values[row] = read(text if column.role == "file" else unicodedata.normalize("NFC", text))
+            values[row] = read(text)
         except ValueError as error:
             faults.append((row, f"{name} '{text}' {error}"))
     if column.role == "label":
@@ -103,10 +109,10 @@ def _existing_file(folder: Path, text: str) -> str:
 
 
 def _one_spelling(labels: dict[int, object], preferred: tuple[str, ...]) -> dict[int, object]:
-    """Give labels that differ only in letter case or spacing their preferred, or else commonest, spelling."""
+    """Give labels that differ only in case, spacing or a full stop their preferred, or else commonest, spelling."""
 
     def folded(label: object) -> str:
-        return "".join(str(label).casefold().split())
+        return "".join(str(label).casefold().replace("’", "'").rstrip(".").split())
 
     spelling: dict[str, object] = {}
     for label in (*preferred, *(label for label, _ in Counter(labels.values()).most_common())):
@@ -127,6 +133,13 @@ def _duplicates(rows: pd.DataFrame, key: tuple[str, ...]) -> list[tuple[int, str
 def _settle_cases(rows: pd.DataFrame, id_column: str) -> list[tuple[int, str]]:
     """Fill in each row's case and its case's diagnosis, and return the rows that contradict an earlier one."""
     faults = _share(rows, "case_id", within=id_column)
+    unclear = rows[rows["case_id"].map(lambda case: case is not None and case.casefold() in MISSING)]
+    if unclear[id_column].nunique() > 1:
+        remedy = "Leave it empty if it is unknown, or give the case another id."
+        faults += [
+            (row, f"case_id '{case}' could be one case or mean unknown. {remedy}")
+            for row, case in zip(unclear.index, unclear["case_id"], strict=True)
+        ]
     rows["case_id"] = rows["case_id"].where(rows["case_id"].notna(), rows[id_column])
     first: dict[str, tuple[int, str]] = {}
     for row, case in zip(rows.index, rows["case_id"], strict=True):
