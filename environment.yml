@@ -39,7 +39,9 @@ dependencies:
       - simplejpeg>=1.8
       - statsmodels>=0.14.4
       - tifffile>=2025.5
+      - timm>=1.0.20
       - torch>=2.9
+      - torchvision>=0.24
       - typer>=0.15
       - umap-learn>=0.5.9,<0.6
       - --editable=.[lab]

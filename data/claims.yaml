@@ -65,15 +65,17 @@ Vega 2021:
       vega.shape.null: {statement: "Control: with no disease effect planted, profiles do not cluster by diagnosis (p)", published: "not tested", simulated: "ours >= 0.05", untested: "No simulated cohort without a disease effect was run."}
   - where: Fig. 5
     chapter: tau_mil
-    untested: The slides are private, and no chapter here classifies tau slides.
+    untested: The slides are private, and no cohort here has regions for three cases of each of these diagnoses.
     claims:
-      vega.mil.patch.cortex: {statement: "Patch accuracy in cortex", published: "≥ 0.93"}
-      vega.mil.patch.white_matter: {statement: "Patch accuracy in white matter", published: "≥ 0.90"}
-      vega.mil.slide.cortex: {statement: "Slide accuracy in cortex (45 of 49)", published: "0.918"}
-      vega.mil.slide.white_matter: {statement: "Slide accuracy in white matter (45 of 49)", published: "0.918"}
-      vega.mil.both: {statement: "Share of slides that both regions get right (43 of 49)", published: "0.878"}
-      vega.mil.neither: {statement: "Share of slides that both regions get wrong (2 of 49)", published: "0.041"}
-      vega.mil.consensus: {statement: "Gain in slide accuracy from the consensus over the better region", published: "> 0"}
+      vega.mil.patch.cortex: {statement: "Patch accuracy in cortex", published: "≥ 0.93", holds: "high >= published"}
+      vega.mil.patch.white_matter: {statement: "Patch accuracy in white matter", published: "≥ 0.90", holds: "high >= published"}
+      vega.mil.slide.cortex: {statement: "Slide accuracy in cortex (45 of 49)", published: "0.918", holds: "high >= published and p < 0.05", simulated: "ours >= 0.9"}
+      vega.mil.slide.white_matter: {statement: "Slide accuracy in white matter (45 of 49)", published: "0.918", holds: "high >= published and p < 0.05", simulated: "ours >= 0.9"}
+      vega.mil.both: {statement: "Share of slides that both regions get right (43 of 49)", published: "0.878", holds: "low <= published and high >= published"}
+      vega.mil.neither: {statement: "Share of slides that both regions get wrong (2 of 49)", published: "0.041", holds: "low <= published"}
+      vega.mil.consensus: {statement: "Gain in slide accuracy from the consensus over the better region", published: "> 0", holds: "ours > 0"}
+      vega.mil.shuffled: {statement: "Control: with shuffled diagnoses, accuracy is no better than guessing (p)", published: "not tested", simulated: "ours >= 0.05"}
+      vega.mil.null: {statement: "Control: with no disease effect planted, accuracy is no better than guessing (p)", published: "not tested", simulated: "ours >= 0.05", untested: "No simulated cohort without a disease effect was run."}
 
 Vizcarra 2020:
   - where: Abstract, Figs. 3 and 4

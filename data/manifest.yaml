@@ -30,6 +30,7 @@ cohorts:
     parameters:
       tau_segmentation: {compare_unet: false}
       tau_morphology: {n_embedded: 0}
+      tau_mil: {n_embedded: 0}
   dab_slide:
     title: One real DAB slide
     kind: tau_slides

@@ -8,6 +8,7 @@ PLAQUE_KINDS = ("cored", "diffuse", "caa")
 CERAD_LEVELS = ("none", "sparse", "moderate", "frequent")
 REAGAN_LEVELS = ("no", "low", "intermediate", "high")
 PAPER_DIAGNOSES = ("AD", "PSP", "CBD", "control", "AD+LBD", "AD+TDP", "AD+LBD+TDP")
+WEIGHT_SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
 MIN_OUTLINED_CASES = 3  # to learn regions: one for each fold
 
 _SPELLINGS = {

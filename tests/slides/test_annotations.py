@@ -231,3 +231,11 @@ def test_areas_agree_with_those_that_imagescope_wrote(mirror):
     file = mirror / "annotations" / "imagescope" / "TCGA-EJ-5518-01Z-00-DX1.xml"
     stated = [float(region.get("Area")) for region in ElementTree.parse(file).iter("Region")]
     assert [area_of(shape.geometry).area for shape in read_shapes(file)] == pytest.approx(stated, rel=0.01)
+
+
+def test_cortex_drawn_inside_white_matter_and_a_negative_region_in_its_own_layer_are_kept(tmp_path):
+    nested = read_regions(write_qupath(tmp_path / "a.geojson", ("White matter", OUTER), ("Cortex", HOLE)))
+    assert {name: outline.area for name, outline in nested.outlines.items()} == {"white_matter": 7500, "cortex": 2500}
+    layers = layer_xml("V", "Polygon", [(OUTER, 0)]) + layer_xml("V", "Polygon", [(HOLE, 1)])
+    (tmp_path / "a.xml").write_text(layers.replace("</Annotations><Annotations>", ""))
+    assert read_regions(tmp_path / "a.xml").outlines["cortex"].area == 7500

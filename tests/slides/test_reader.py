@@ -212,3 +212,13 @@ def test_real_dab_slides_are_measured(mirror, name, mpp):
     assert survey.mpp == pytest.approx(mpp, rel=1e-3)
     assert survey.stains.colour == "brown"
     assert 0.001 < burden < 0.2
+
+
+def test_files_that_would_be_half_read_or_misread_are_refused(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "scenes.ome.tif", ome=True) as tiff:
+        tiff.write(NOISE)
+        tiff.write(NOISE[:400])
+    Image.fromarray(NOISE).convert("YCbCr").save(tmp_path / "ycc.tif")
+    for name, reason in {"scenes.ome.tif": "2 scenes", "ycc.tif": "RGB"}.items():
+        with pytest.raises(SlideError, match=reason):
+            Slide(tmp_path / name, 0.5)

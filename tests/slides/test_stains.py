@@ -98,3 +98,20 @@ def test_reinhard_does_not_invent_stain(stained):
     unstained = Scene(side_um=300, radius_um=130).rgb()
     normalised = reinhard(unstained, lab_moments(unstained), lab_moments(stained))
     assert Stains(np.full(3, 243.0), HAEMATOXYLIN, DAB, "brown").mask(normalised, 0.25).mean() < 1e-3
+
+
+@pytest.mark.parametrize("colour", [(100, 85, 110), (90, 85, 95), (60, 55, 70)])
+def test_greyish_nuclei_are_not_stain(tmp_path, colour):
+    scene = Scene(nuclei=False)
+    rgb = scene.rgb()
+    rgb[scene.cover(0.03, 3)] = colour
+    assert measure(write_tiff(tmp_path / "a.tif", rgb))[1] < 1e-4
+
+
+def test_dab_that_hides_the_tissues_tint_keeps_its_density(tmp_path):
+    scene = Scene()
+    painted = scene.cover(0.4)
+    scene.density[painted] = 0.27 * DAB
+    assert measure(write_tiff(tmp_path / "a.tif", scene.rgb(noise=0)))[1] == pytest.approx(
+        painted.sum() / scene.tissue.sum(), rel=0.02
+    )

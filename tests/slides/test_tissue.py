@@ -5,7 +5,7 @@ import tifffile
 from PIL import Image
 
 from helpers.errors import SlideError
-from planted import Scene, measure, write_svs, write_tiff
+from planted import HAEMATOXYLIN, Scene, measure, write_svs, write_tiff
 
 
 @pytest.mark.parametrize("nuclei", [True, False])
@@ -26,7 +26,7 @@ def test_an_image_of_tissue_from_edge_to_edge_is_all_tissue(tmp_path, nuclei, lo
     area, burden, survey = measure(write_tiff(tmp_path / "a.tif", scene.stain(scene.cover(load)).rgb()))
     assert area == pytest.approx(scene.area_mm2)
     assert burden == pytest.approx(scene.burden, rel=0.02, abs=1e-5)
-    assert "no glass" in survey.flags[0]
+    assert "no clear glass" in survey.flags[0]
 
 
 def test_a_narrow_margin_of_glass_is_still_glass(tmp_path):
@@ -117,3 +117,32 @@ def test_real_pale_brain_is_kept_at_all_three_institutions(mirror, tmp_path, mon
         assert survey.tissue[survey.overview.mean(axis=2) < 235].mean() > 0.95
         assert survey.area_mm2(survey.tissue) < 1.01 * 6 * 512 * 1536 / 4e6
         assert survey.stains.colour == ("red" if site == "UTSW" else "brown")
+
+
+@pytest.mark.parametrize("trouble", ["grey padding", "bright padding", "uneven light", "dust"])
+def test_glass_that_is_not_all_alike_is_still_glass(tmp_path, trouble):
+    scene = Scene(side_um=800, radius_um=250)
+    scene.stain(scene.cover(0.05))
+    if trouble == "uneven light":
+        scene.density += (0.03 * scene.x / 800)[..., None]
+    for x, y in scene.rng.uniform(0, 800, (120 * (trouble == "dust"), 2)):
+        scene.add(scene.disc(x, y, 3) & ~scene.disc(400, 400, 280), 0.3, np.ones(3))
+    rgb = scene.rgb()
+    if "padding" in trouble:
+        rgb = np.pad(rgb, ((0, 0), (1600, 0), (0, 0)), constant_values=228 if "grey" in trouble else 251)
+    area, burden, _ = measure(write_svs(tmp_path / "a.svs", rgb))
+    assert (area, burden) == pytest.approx((scene.area_mm2, scene.burden), rel=0.05)
+
+
+def test_white_matter_beside_darker_cortex_is_not_taken_for_glass(tmp_path):
+    scene = Scene(side_um=1000, radius_um=2000)
+    scene.add((scene.x < 500) & (scene.y > 0), 0.1, HAEMATOXYLIN)
+    assert measure(write_svs(tmp_path / "a.svs", scene.rgb()))[0] == pytest.approx(1)
+
+
+def test_a_stroke_the_colour_of_dab_is_flagged(tmp_path):
+    scene = Scene()
+    flags = measure(write_svs(tmp_path / "a.svs", scene.stain((abs(scene.y - 300) < 30) & (scene.x > 0)).rgb()))[
+        2
+    ].flags
+    assert any("dark band" in flag for flag in flags)

@@ -151,3 +151,19 @@ def test_grades_are_read_as_words_or_numbers(tmp_path):
 def test_an_ambiguous_number_is_not_guessed(text, reader):
     with pytest.raises(ValueError, match="could be"):
         reader(text)
+
+
+def test_an_empty_case_id_does_not_join_another_brain(tmp_path):
+    rows = "slide_id,case_id,region,burden\n1,2,cortex,0\n2,,cortex,0\n"
+    assert "row 3: case_id is empty" in load(tmp_path / "a.csv", rows).problems[0]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["slide_id", "case_id", "region", "burden"], [1.1, "P1", "GM", 0.125], [1.1, None, "GM", 0.5]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.active["A2"].number_format = book.active["D2"].number_format = "0.00"
+    book.save(tmp_path / "a.xlsx")
+    found = load(tmp_path / "a.xlsx").rows[["slide_id", "case_id", "burden"]]
+    assert found.to_numpy().tolist() == [["1.10", "P1", 0.125], ["1.1", "P1", 0.5]]

@@ -75,11 +75,14 @@ def read_shapes(path: Path, origin: tuple[int, int] = (0, 0)) -> list[Shape]:
 
 
 def read_regions(path: Path, origin: tuple[int, int] = (0, 0)) -> Regions:
-    """Return the regions of a file. Where they overlap, `exclude` wins over both, and white matter over cortex."""
+    """Return the regions of a file. Where they overlap, `exclude` wins over both, and white matter over cortex.
+
+    Cortex that lies wholly inside white matter was drawn there on purpose, and stays.
+    """
     drawn: dict[tuple[str, int], list[shapely.Geometry]] = defaultdict(list)
     cut_out: dict[int, list[shapely.Geometry]] = defaultdict(list)
     ignored: Counter[str] = Counter()
-    for shape in read_shapes(path, origin):
+    for shape in (shapes := read_shapes(path, origin)):
         area, region = area_of(shape.geometry), region_named(shape.label)
         if area.is_empty:
             ignored["points and lines"] += 1
@@ -89,12 +92,25 @@ def read_regions(path: Path, origin: tuple[int, int] = (0, 0)) -> Regions:
             ignored[f"class '{shape.label}'" if shape.label else "unclassified"] += 1
         else:
             drawn[str(region), shape.layer].append(area)
-    outlines, taken = {}, shapely.Polygon()
-    for name in ("exclude", "white_matter", "cortex"):
-        parts = [_subtract(areas, cut_out[layer]) for (region, layer), areas in drawn.items() if region == name]
-        if parts:
-            outlines[name] = area_of(shapely.union_all(parts).difference(taken))
-            taken = taken.union(outlines[name])
+    # A negative region in a layer of its own has nothing to be cut from, and means that the area is not wanted.
+    for layer in cut_out.keys() - {shape.layer for shape in shapes if not shape.negative}:
+        drawn["exclude", layer] = cut_out.pop(layer)
+    exclude, cortex, white = (
+        area_of(
+            shapely.union_all(
+                [_subtract(areas, cut_out[layer]) for (region, layer), areas in drawn.items() if region == name]
+            )
+        )
+        for name in ("exclude", "cortex", "white_matter")
+    )
+    islands = [part for part in shapely.get_parts(cortex) if white.contains(part) and white.area > 1.1 * part.area]
+    white = white.difference(shapely.union_all(islands))
+    found = {
+        "exclude": exclude,
+        "white_matter": white.difference(exclude),
+        "cortex": cortex.difference(white).difference(exclude),
+    }
+    outlines = {name: area_of(outline) for name, outline in found.items() if outline.area > 0}
     return Regions(outlines, dict(ignored))
 
 
@@ -112,9 +128,9 @@ def _subtract(areas: list[shapely.Geometry], holes: list[shapely.Geometry]) -> s
 
 
 def _best_label(*names: object) -> str:
-    """Return the first name that is a region's, or else the first that is not empty."""
+    """Return a name that means exclude, or else the first that is a region's, or else the first."""
     texts = [str(name).strip() for name in names if name]
-    return next((text for text in texts if region_named(text)), texts[0] if texts else "")
+    return min(texts, key=lambda text: (region_named(text) != "exclude", not region_named(text)), default="")
 
 
 def _json_shapes(node: Any) -> Iterator[Shape]:

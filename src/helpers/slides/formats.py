@@ -44,9 +44,10 @@ PLAUSIBLE_MPP = (0.05, 10)  # outside this, a resolution tag is a default such a
 
 _MICRONS = {"µm": 1, "μm": 1, "um": 1, "micron": 1, "\\u00B5m": 1, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6}
 _TIFF_UNITS = {tifffile.RESUNIT.INCH: 25_400, tifffile.RESUNIT.CENTIMETER: 10_000}
+_DECODED_TO_RGB = (7, 33003, 33005)  # JPEG, and Aperio's JPEG 2000
 _UNREADABLE = "the file is cut short, damaged, or not a slide. Copy it again, or export it as OME-TIFF."
 _NOT_RGB = (
-    "the image is not 8- or 16-bit RGB: it is fluorescence, greyscale or damaged. Give a colour brightfield scan."
+    "the image is not 8- or 16-bit RGB: it may be fluorescence, greyscale or damaged. Give an RGB brightfield scan."
 )
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # its messages quote headers and paths
@@ -125,9 +126,13 @@ def _open_tiff(path: Path, vendor: str | None) -> Pyramid:
         key = series.keyframe
         stacks = [[page for page in level.pages if page is not None] for level in series.levels]
         planes = len(stacks[0]) if key.samplesperpixel == 1 else 1
-        coloured = key.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
+        coloured = key.photometric == tifffile.PHOTOMETRIC.RGB or (
+            key.photometric == tifffile.PHOTOMETRIC.YCBCR and key.compression in _DECODED_TO_RGB
+        )
         if not (coloured or (planes == 3 and "C" in series.axes)) or key.dtype not in (np.uint8, np.uint16):
             raise SlideError(_NOT_RGB)
+        if tiff.is_ome and (n := sum(_is_scene(other, series) for other in tiff.series)) > 1:
+            raise SlideError(f"the file holds {n} scenes. Export each as a file of its own, and give them one case_id.")
         full = (key.imagelength, key.imagewidth)
         if not tiff.is_ome and len(series.levels) == 1 or vendor == "aperio":
             stacks = [stacks[0], *([page] for page in tiff.pages[1:] if _is_reduced(page.aspage(), full, vendor))]
@@ -152,6 +157,11 @@ def _open_tiff(path: Path, vendor: str | None) -> Pyramid:
             if level.is_jpeg and level.key.is_tiled
         ]
         return Pyramid([*stored, *shrunk], scales, cleanup.pop_all().close)
+
+
+def _is_scene(other: tifffile.TiffPageSeries, first: tifffile.TiffPageSeries) -> bool:
+    is_photograph = re.search("label|macro|overview|thumb|preview", other.name, re.IGNORECASE)
+    return not is_photograph and other.size > first.size / 20
 
 
 def _is_reduced(page: tifffile.TiffPage, full: tuple[int, int], vendor: str | None) -> bool:

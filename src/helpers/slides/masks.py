@@ -41,3 +41,9 @@ def without_small(mask: np.ndarray, area: float) -> np.ndarray:
 def stretched(cells: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Return `cells` at the given row and column positions, which may repeat and are clipped to its edges."""
     return cells.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
+
+
+def local_mean(image: np.ndarray, width: float) -> np.ndarray:
+    """Return the float32 mean over a square of about `width`, and at least 3."""
+    side = max(3, int(width) // 2 * 2 + 1)
+    return cv2.blur(image.astype(np.float32, copy=False), (side, side))

@@ -1,6 +1,7 @@
 """A slide's region map: one code for each cell of its survey."""
 
 import numpy as np
+import shapely
 
 from helpers.errors import SlideError
 from helpers.slides.annotations import Regions
@@ -25,8 +26,11 @@ def drawn_map(section: Section, drawn: Regions | None) -> np.ndarray:
     codes = tissue.astype(np.uint8)
     for name, outline in (drawn.outlines if drawn else {}).items():
         inside = rasterise(outline, tissue.shape, cell_in_pixels(section)) & tissue
-        if name in CODES and not outline.is_empty and not inside.any():
-            raise SlideError(f"its {name} outline lies off the tissue. Check that the regions file is this slide's.")
+        on_slide = outline.intersection(shapely.box(0, 0, *section.slide.shape[::-1])).area > outline.area / 2
+        if name in CODES and not (on_slide and inside.any()):
+            raise SlideError(
+                f"its {name} outline lies off the tissue. Check that the regions file is this slide's, at full size."
+            )
         codes[inside] = CODES.get(name, OUTSIDE)
     if not codes.any():
         raise SlideError("all of its tissue is outlined as excluded.")

@@ -86,27 +86,35 @@ def estimate_stains(pixels: np.ndarray, glass_rgb: np.ndarray) -> Stains:
         raise SlideError("the image has no colour, so its stains cannot be told apart. Give a colour scan.")
     depth = density @ np.ones(3, np.float32)
     # Stain lies on top of the tissue's own tint, which would otherwise pull both vectors towards itself.
-    excess = density - density[depth <= np.percentile(depth, 25)].mean(axis=0)
-    length = np.sqrt(np.einsum("ij,ij->i", excess, excess))
-    usable = (length > 0.15) & (density.T.copy().max(axis=0) < 1.3)
-    directions = excess[usable] / length[usable, None]
-    red, green, blue = directions.T
+    tint = density[depth <= np.percentile(depth, 25)].mean(axis=0)
+    unsaturated = density[density.T.copy().max(axis=0) < 1.3]
+    over_tint, over_glass = _directions(unsaturated - tint), _directions(unsaturated)
 
-    counterstain = _purer_half(directions[(red > blue + 0.1) & (green < red + 0.3)], away_from=DAB)
-    if counterstain is None or counterstain @ HAEMATOXYLIN < np.cos(np.radians(25)):
+    red, green, blue = over_tint.T
+    counterstain = _purer_half(over_tint[(red > blue - 0.08) & (green < red + 0.3)], away_from=DAB)
+    if counterstain is None or counterstain @ HAEMATOXYLIN < np.cos(np.radians(28)):
         counterstain = HAEMATOXYLIN
-    chromogen = _purer_half(directions[(blue > red + 0.15) | (green > red + 0.45)], away_from=counterstain)
-    pink = (density[:, 1] > 0.08) & (density[:, 1] > 1.4 * density[:, 0]) & (density[:, 1] > 1.2 * density[:, 2])
-    if pink.mean() > 0.6 or (pink.mean() > 0.1 and chromogen is not None and chromogen[2] < 0.3 * chromogen[1]):
-        raise SlideError(
-            "the tissue is pink throughout, as in H&E, so there is no chromogen to measure. Give the IHC slide."
+    estimates = [
+        _purer_half(
+            found[(found[:, 2] > found[:, 0] + 0.15) | (found[:, 1] > found[:, 0] + 0.45)], away_from=counterstain
         )
-    if chromogen is None:
-        return Stains(glass_rgb, counterstain, DAB, "none")
-    is_red = chromogen[2] < 0.9 * chromogen[1] or (
-        chromogen[0] < 0.35 * chromogen[1] and chromogen[2] < 1.2 * chromogen[1]
-    )
-    return Stains(glass_rgb, counterstain, chromogen, "red" if is_red else "brown")
+        for found in (over_tint, over_glass)
+    ]
+    chromogen, colour = DAB, "none"
+    if seen := [vector for vector in estimates if vector is not None]:
+        red, green, blue = seen[0]
+        colour = "red" if blue < 0.9 * green or (red < 0.35 * green and blue < 1.2 * green) else "brown"
+        # Where dense DAB hides the tint, taking the tint away overshoots. The estimate nearer DAB is the better.
+        chromogen = seen[0] if colour == "red" else max(seen, key=lambda vector: vector @ DAB)
+    if colour != "brown" and tint[1] > max(0.03, 1.5 * tint[0], 1.2 * tint[2]):
+        raise SlideError("the tissue is pink throughout, as in H&E, and shows no DAB. Give the immunostained slide.")
+    return Stains(glass_rgb, counterstain, chromogen, colour)
+
+
+def _directions(density: np.ndarray) -> np.ndarray:
+    """Return the unit vectors of the pixels that are stained enough to have one."""
+    length = np.sqrt(np.einsum("ij,ij->i", density, density))
+    return density[length > 0.15] / length[length > 0.15, None]
 
 
 def _purer_half(directions: np.ndarray, *, away_from: np.ndarray) -> np.ndarray | None:

@@ -55,8 +55,9 @@ def survey(slide: Slide) -> Survey:
         raise SlideError("no tissue was found: the slide is blank, or too faint to tell from glass.")
     stains = estimate_stains(_sample(slide, mpp, cell_px, overview, tissue), tissue.glass_rgb)
     flags = {
-        "no glass in view, so the whole image counts as tissue": not tissue.glass_seen,
+        "no clear glass was found, so the whole image counts as tissue": not tissue.glass_seen,
         "pen or a coverslip edge was left out": tissue.marks.any(),
+        "a long dark band was kept: if it is pen or a fold, outline it as Exclude": tissue.doubtful_band,
         "under 0.5 mm² of tissue": area_mm2 < 0.5,
         "no chromogen was seen": stains.colour == "none",
         "the chromogen is red, and was measured as red": stains.colour == "red",

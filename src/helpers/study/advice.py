@@ -18,13 +18,15 @@ def analyses(cohort: Loaded) -> dict[str, str]:
         to_outline = min(short, int((~both).sum()))
         needs["quality control and measurements over all tissue"] = ""
         needs["cortex and white matter on every slide"] = (
-            f"outline both on {to_outline} more slide{'s' * (to_outline > 1)}, each of another case, "
+            f"outline both on {to_outline} more slide{'s' * (to_outline > 1)}, one a case, "
             "and name the files in the regions column"
         ) * (to_outline > 0)
     if kind == "tau_burdens":
         has_both = {"cortex", "white_matter"} <= set(rows["region"])
         needs["cortex against white matter"] = "add cortex and white_matter rows for each slide" * (not has_both)
     needs["comparing diagnoses"] = _groups(rows, "diagnosis")
+    if kind == "tau_slides":
+        needs["classifying slides"] = _groups(rows, "diagnosis", least=3)
     if kind.startswith("amyloid"):
         needs |= {
             f"{plaque} scores against CERAD-like grades": _groups(rows, f"cerad_{plaque}") for plaque in PLAQUE_KINDS
@@ -33,9 +35,9 @@ def analyses(cohort: Loaded) -> dict[str, str]:
     return needs
 
 
-def _groups(rows: pd.DataFrame, column: str) -> str:
+def _groups(rows: pd.DataFrame, column: str, least: int = MIN_CASES) -> str:
     sizes = rows.groupby(column)["case_id"].nunique().nlargest(2)
     if len(sizes) < 2:
         return f"fill in the {column} column, with at least two different values"
-    short = int((MIN_CASES - sizes).clip(lower=0).sum())
-    return f"add {short} more case{'s' * (short > 1)}, so that two {column} groups have {MIN_CASES} each" * (short > 0)
+    short = int((least - sizes).clip(lower=0).sum())
+    return f"add {short} more case{'s' * (short > 1)}, so that two {column} groups have {least} each" * (short > 0)

@@ -127,10 +127,10 @@ class Chapter:
             yield item
         (self.folder.parent / "progress").write_text("")
 
-    def stop(self, reason: str) -> NoReturn:
-        """End the page here, without failing the run."""
+    def stop(self, reason: str, *, results_saved: bool = False) -> NoReturn:
+        """End the page here, without failing the run. Chapters that come after it run only if its `results_saved`."""
         self.show(html.box("This page ends here", html.tag("p", reason)))
-        self.report.stopped = True
+        self.report.stopped = not results_saved
         self._write_report()
         raise SystemExit(0)
 

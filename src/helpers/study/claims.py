@@ -64,7 +64,7 @@ def judge(claim: Claim, finding: Finding, evidence: str) -> tuple[str, str] | No
         (*(known[side] if side in known else float(side) for side in (left, right)), _COMPARE[sign])
         for left, sign, right in re.findall(_TEST, rule)
     ]
-    computable = all(left is not None and right is not None for left, right, _ in tests)
+    computable = finding.ours is not None and all(left is not None and right is not None for left, right, _ in tests)
     if evidence == "own" and finding.cases < MIN_CASES:
         return "too few cases", f"needs {MIN_CASES} cases in each group, and has {finding.cases}"
     if evidence == "own" and not computable:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from helpers.errors import InputError, suggest
 from helpers.study import shipped
+from helpers.vocabulary import WEIGHT_SUFFIXES
 
 PLACE = ("manifest", "cohort")  # parameters that say where a notebook runs on its own; the runner decides that itself
 
@@ -50,6 +51,10 @@ class Notebook(BaseModel, extra="forbid"):
         assignments = [node for node in ast.parse(source).body if isinstance(node, ast.Assign)]
         values = {ast.unparse(node.targets[0]): ast.literal_eval(node.value) for node in assignments}
         return {name: value for name, value in values.items() if name not in PLACE}
+
+    def names_file(self, name: str, value: object) -> bool:
+        """Whether a parameter's value is a file: one of `files`, or weights given in place of a model's name."""
+        return bool(value) and (name in self.files or str(value).endswith(WEIGHT_SUFFIXES))
 
     def convert(self, name: str, value: object) -> Any:
         """Return a user's value as the type of the parameter's default, or raise `InputError`."""

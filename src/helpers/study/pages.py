@@ -1,7 +1,6 @@
 """The book's generated pages: the front page with its ledger, and executed notebooks made fit to publish."""
 
 import re
-from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -112,11 +111,8 @@ def publishable(page: Page) -> nbformat.NotebookNode:
         ]
         tags.append("hide-input")
         if "injected-parameters" in tags:
-            changed = {name: value for name, value in page.parameters.items() if value != page.notebook.defaults[name]}
-            cell.source = "# Set for this run\n" + "\n".join(
-                f"{name} = {Path(value).name if name in page.notebook.files else value!r}"
-                for name, value in changed.items()
-            )
+            changed = [item for item in page.shown_parameters.items() if item not in page.notebook.defaults.items()]
+            cell.source = "\n".join(["# Set for this run", *(f"{name} = {value!r}" for name, value in changed)])
         if "takeaways" in tags:
             shown = [html.Markup(output.data["text/html"]) for output in cell.outputs if "data" in output]
             takeaways = [nbformat.v4.new_markdown_cell(raw(*shown), id="takeaways")]

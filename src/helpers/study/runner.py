@@ -50,6 +50,14 @@ class Page:
     folder: Path
 
     @property
+    def shown_parameters(self) -> dict[str, Any]:
+        """The parameters with files reduced to their names, so that no local path is published."""
+        return {
+            name: Path(value).name if self.notebook.names_file(name, value) else value
+            for name, value in self.parameters.items()
+        }
+
+    @property
     def stamp(self) -> Stamp:
         return Stamp.model_validate_json((self.folder / STAMP_FILE).read_bytes())
 
@@ -126,7 +134,7 @@ def plan(study: Study, cohort: Loaded) -> list[Page]:
     pages: dict[str, Page] = {}
     for notebook in study.chapters_of(cohort.name):
         parameters = study.parameters(notebook, cohort.name)
-        files = [study.folder / parameters[name] for name in notebook.files if parameters[name]]
+        files = [study.folder / value for name, value in parameters.items() if notebook.names_file(name, value)]
         key = digest(
             [(cell["source"], cell["metadata"].get("tags", [])) for cell in notebook.cells],
             code_digest(notebook.imports),

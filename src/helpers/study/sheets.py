@@ -16,6 +16,7 @@ from helpers.study.kinds import plain_name
 
 MAX_BYTES = 100_000_000  # of text, or of a workbook once unpacked
 MAX_ROWS = 1_048_576
+MAX_CELLS = 5_000_000  # of a sheet
 HEADER_WITHIN = 50  # rows
 
 # A spreadsheet runs a cell that starts with one of these. We write an apostrophe before it, and drop that on reading.
@@ -94,23 +95,30 @@ def _sheets(path: Path, only: str | None) -> dict[str, Rows]:
     try:
         with zipfile.ZipFile(path) as archive:
             _refuse_large(path, sum(member.file_size for member in archive.infolist()))
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+        book = openpyxl.load_workbook(path, data_only=True)
     except (zipfile.BadZipFile, KeyError) as error:
         raise InputError(f"{path}: this is not an .xlsx workbook, or it has a password. Save it again.") from error
     if only is not None and only not in book.sheetnames:
         raise InputError(f"{path}: there is no sheet '{only}'. Choose from: {', '.join(book.sheetnames)}.")
     sheets = {}
     for sheet in [book[only]] if only else book.worksheets:
-        sheet.reset_dimensions()
+        if sheet.max_row * sheet.max_column > MAX_CELLS:
+            raise InputError(f"{path}: sheet '{sheet.title}' spans over {MAX_CELLS:,} cells. Save the table as CSV.")
         sheets[sheet.title] = [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
-    book.close()
+        for merged in sheet.merged_cells.ranges:  # a cell merged downwards holds for each of its rows
+            first, *others = sheets[sheet.title][merged.min_row - 1 : merged.max_row]
+            for row in others:
+                row[merged.min_col - 1] = first[merged.min_col - 1]
     return sheets
 
 
 def _shown(value: object, number_format: str | None) -> str:
-    """Return a cell as text. An id such as 007 is often the number 7 under the format `000`."""
+    """Return a cell as text. An id such as 007 or 1.10 is often a number under the format `000` or `0.00`."""
     if isinstance(value, int) and re.fullmatch("0+", number_format or ""):
         return str(value).zfill(len(str(number_format)))
+    if isinstance(value, float) and re.fullmatch(r"0\.0+", number_format or ""):
+        padded = f"{value:.{len(str(number_format)) - 2}f}"
+        return padded if float(padded) == value else str(value)
     return "" if value is None else str(value).strip()
 
 

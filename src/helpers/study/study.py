@@ -104,7 +104,7 @@ def _choose(study: Study, where: str, chapter: str, values: dict[str, Any], only
             continue
         for cohort in [only_for] if only_for else study.manifest.cohorts:
             study.chosen.setdefault((cohort, chapter), {})[name] = value
-        if name in notebook.files and value and not (study.folder / value).is_file():
+        if notebook.names_file(name, value) and not (study.folder / value).is_file():
             study.problems.append(
                 f"{where}: {chapter}.{name} '{value}' is not a file. Give it from the manifest's folder."
             )

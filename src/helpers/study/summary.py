@@ -2,7 +2,6 @@
 
 import platform
 from importlib import metadata
-from pathlib import Path
 
 import pandas as pd
 
@@ -60,10 +59,7 @@ def write_summaries(study: Study, outcome: Outcome) -> None:
             "seconds": page.stamp.seconds,
             "device": page.report.device,
             "seed": page.parameters.get("seed"),
-            "parameters": {
-                name: Path(value).name if name in page.notebook.files else value
-                for name, value in page.parameters.items()
-            },
+            "parameters": page.shown_parameters,
         }
         for page in outcome.pages
     ]

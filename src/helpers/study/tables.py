@@ -140,6 +140,11 @@ def _settle_cases(rows: pd.DataFrame, id_column: str) -> list[tuple[int, str]]:
             (row, f"case_id '{case}' could be one case or mean unknown. {remedy}")
             for row, case in zip(unclear.index, unclear["case_id"], strict=True)
         ]
+    taken = rows.loc[rows["case_id"].isna() & rows[id_column].isin(rows["case_id"].dropna()), id_column]
+    faults += [
+        (row, f"case_id is empty, and '{name}' is another row's case_id. Fill it in.")
+        for row, name in zip(taken.index, taken, strict=True)
+    ]
     rows["case_id"] = rows["case_id"].where(rows["case_id"].notna(), rows[id_column])
     first: dict[str, tuple[int, str]] = {}
     for row, case in zip(rows.index, rows["case_id"], strict=True):

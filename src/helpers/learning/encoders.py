@@ -1,0 +1,81 @@
+"""Pretrained image encoders from timm, each with its own input size and normalisation."""
+
+import copy
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+from torch import nn
+from torch.fx.experimental.optimization import fuse
+
+from helpers.errors import Unavailable
+from helpers.learning.device import fast_bfloat16
+from helpers.vocabulary import WEIGHT_SUFFIXES
+
+
+class Encoder(nn.Module):
+    """Takes uint8 images (n, side_px, side_px, 3) to features (n, n_features)."""
+
+    mean: torch.Tensor
+    deviation: torch.Tensor
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        config = timm.data.resolve_model_data_config(network)
+        self.network, self.side_px = network, int(config["input_size"][-1])
+        self.n_features = int(getattr(network, "head_hidden_size", network.num_features))  # type: ignore[arg-type]
+        self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(3, 1, 1))
+        self.register_buffer("deviation", 255 * torch.tensor(config["std"]).view(3, 1, 1))
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        normalised = (images.permute(0, 3, 1, 2) - self.mean) / self.deviation
+        return self.network(normalised.to(next(self.network.parameters()).dtype)).float()
+
+    def frozen(self, device: torch.device) -> "Encoder":
+        """Return a copy made fast: batch norm folded into the convolutions, channels last, and bfloat16 if it pays."""
+        fast = copy.deepcopy(self).eval()
+        if any(type(module) is nn.BatchNorm2d for module in fast.modules()):
+            fast.network = fuse(fast.network, inplace=True)
+        dtype = torch.bfloat16 if fast_bfloat16(device) else torch.float32
+        fast.network.to(dtype=dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return fast.to(device)
+
+    def encode(self, images: np.ndarray) -> np.ndarray:
+        with torch.inference_mode():
+            return self(torch.from_numpy(images).to(self.mean.device)).cpu().numpy()
+
+
+def load_encoder(name: str, folder: Path = Path(), architecture: str = "") -> Encoder:
+    """Load a timm model by name, or from a weights file under `folder`. Raise `Unavailable` without its weights.
+
+    A file is described by the `config.json` beside it, as timm and Hugging Face save one, or by `architecture`, the
+    name of the timm model whose layers and preprocessing it shares.
+    """
+    file = folder / name if name.endswith(WEIGHT_SUFFIXES) else None
+    try:
+        if file is None:
+            return Encoder(timm.create_model(name, pretrained=True, num_classes=0)).eval()
+        config: dict[str, Any] = {"architecture": architecture}
+        if not architecture:
+            config = json.loads(file.with_name("config.json").read_bytes())
+        options = config.get("model_args", {}) | {
+            "num_classes": 0,
+            "pretrained_cfg_overlay": config.get("pretrained_cfg"),
+        }
+        network = timm.create_model(config["architecture"], **options)
+        # The file may also hold a classifier. Any layer that it does not fill would keep random weights.
+        if timm.models.load_checkpoint(network, str(file), strict=False).missing_keys:
+            raise KeyError("the file does not fit the architecture")
+        return Encoder(network).eval()
+    except Exception as error:  # timm, the hub and each weights format have errors of their own, and they quote paths
+        if file:
+            remedy = "Put its config.json beside it, or set the parameter architecture to the timm model that it fits."
+        elif ":" not in name and not timm.is_model(name):
+            remedy = "timm has no model of that name."
+        else:
+            remedy = "Check its name and your internet connection, sign in if it is gated, or give a weights file."
+        shown = Path(name).name if file or name.startswith("local-dir:") else name
+        raise Unavailable(f"The encoder {shown} could not be loaded ({type(error).__name__}). {remedy}") from error

@@ -1,0 +1,81 @@
+"""Square patches of a stated physical size: where they lie, their pixels and their features."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from helpers.slides.reader import Slide
+from helpers.slides.regions import region_masks
+from helpers.slides.scan import Section
+from helpers.slides.stains import DAB, Stains
+from helpers.slides.threads import ahead
+
+if TYPE_CHECKING:
+    from helpers.learning.encoders import Encoder
+
+INSIDE = 0.99  # of a patch must lie in its region
+BATCH = 16
+_STANDARD_DAB = (245 * 10 ** -np.outer(np.arange(3000) / 1000, DAB)).astype(np.uint8)  # colours by density
+
+
+@dataclass(frozen=True)
+class Patches:
+    """Patches that are read when indexed by an array of rows. `corners_um` holds each one's top and left."""
+
+    slide: Slide
+    corners_um: np.ndarray
+    side_um: float
+    side_px: int
+    chromogen_of: Stains | None = None  # if given, patches show this slide's chromogen alone, in standard colours
+
+    def __len__(self) -> int:
+        return len(self.corners_um)
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        mpp = self.side_um / self.side_px
+        corners = np.round(self.corners_um[rows] / mpp).astype(int).tolist()
+        images = [self.slide.read(top, left, self.side_px, self.side_px, mpp=mpp) for top, left in corners]
+        if self.chromogen_of:
+            images = [_STANDARD_DAB.take(self.chromogen_of.milli_density(rgb), axis=0, mode="clip") for rgb in images]
+        return np.stack(images)
+
+
+def patch_corners(
+    section: Section, codes: np.ndarray, *, region: str, side_um: float, n: int, seed: int | None
+) -> np.ndarray:
+    """Return the top and left, in µm, of up to `n` patches inside a region: (0, 2) if none fits.
+
+    With a seed they are random, may overlap, and cover the region at most twice over. Without one they lie on a
+    grid, half a patch apart or as much wider as `n` demands.
+    """
+    cell_um, mask = section.survey.cell_um, region_masks(codes).get(region, np.zeros(codes.shape, bool))
+    side = int(np.ceil(side_um / cell_um))
+    cover = cv2.blur(mask.astype(np.float32), (side, side), anchor=(0, 0), borderType=cv2.BORDER_CONSTANT)
+    fits = cover >= INSIDE
+    if seed is None:
+        step = max(side // 2, int(np.ceil(np.sqrt(np.count_nonzero(fits) / n))), 1)
+        return np.argwhere(fits[::step, ::step]) * step * cell_um
+    places = np.flatnonzero(fits)
+    n = min(n, len(places), 2 * int(np.count_nonzero(mask)) // side**2)
+    chosen = np.sort(np.random.default_rng(seed).choice(places, n, replace=False))
+    return np.column_stack(np.divmod(chosen, codes.shape[1])) * cell_um
+
+
+def patch_features(
+    section: Section, corners_um: np.ndarray, *, side_um: float, encoder: "Encoder", chromogen_only: bool = False
+) -> np.ndarray:
+    """Return the encoder's float32 features, (patches, features). Patches are decoded while it works."""
+    patches = Patches(
+        section.slide, corners_um, side_um, encoder.side_px, section.survey.stains if chromogen_only else None
+    )
+    batches = np.split(np.arange(len(patches)), np.arange(BATCH, len(patches), BATCH))
+    return np.concatenate([encoder.encode(images) for images in ahead(patches.__getitem__, batches)])
+
+
+def background_colour(section: Section) -> np.ndarray:
+    """Return what a slide looks like apart from its chromogen: glass colour, and counterstain hue and depth."""
+    stains, survey = section.survey.stains, section.survey
+    depth = np.median(stains.separate(survey.overview)[..., 0][survey.tissue])
+    return np.array([*stains.glass_rgb, *stains.counterstain, depth])

@@ -1,0 +1,53 @@
+import json
+
+import numpy as np
+import pytest
+import timm
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+
+from helpers.errors import Unavailable
+from helpers.learning.encoders import load_encoder
+
+IMAGES = np.random.default_rng(0).integers(0, 256, (3, 160, 160, 3), np.uint8)
+
+
+def save_model(folder, architecture, **preprocessing):
+    torch.manual_seed(0)
+    model = timm.create_model(architecture).eval()
+    save_file(model.state_dict(), folder / "model.safetensors")
+    config = {"architecture": architecture, "pretrained_cfg": {"crop_pct": 1.0, **preprocessing}}
+    (folder / "config.json").write_text(json.dumps(config))
+    return model, config["pretrained_cfg"]
+
+
+@pytest.mark.parametrize("architecture", ["test_resnet", "test_vit", "test_efficientnet"])
+def test_a_local_model_gets_its_own_preprocessing_and_stays_the_same_when_made_fast(tmp_path, architecture):
+    model, config = save_model(tmp_path, architecture, mean=(0.7, 0.6, 0.7), std=(0.2, 0.3, 0.1))
+    transform = timm.data.create_transform(**timm.data.resolve_data_config(config, model=model))
+    with torch.no_grad():
+        inputs = torch.stack([transform(Image.fromarray(image)) for image in IMAGES])
+        expected = model.forward_head(model.forward_features(inputs), pre_logits=True)
+    encoder = load_encoder("model.safetensors", tmp_path)
+    assert (encoder.side_px, encoder.n_features) == (160, expected.shape[1])
+    assert encoder.encode(IMAGES) == pytest.approx(expected.numpy(), abs=1e-4)
+    assert (
+        torch.cosine_similarity(torch.from_numpy(encoder.frozen(torch.device("cpu")).encode(IMAGES)), expected).min()
+        > 0.99
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "architecture", "remedy"),
+    [
+        ("resnet_18", "", "no model of that name"),
+        ("model.safetensors", "test_vit", "architecture"),
+        ("absent.pth", "", "architecture"),
+    ],
+)
+def test_an_encoder_that_cannot_be_loaded_is_reported_and_never_random(tmp_path, name, architecture, remedy):
+    save_model(tmp_path, "test_resnet")
+    with pytest.raises(Unavailable, match=remedy) as error:
+        load_encoder(name, tmp_path, architecture)
+    assert str(tmp_path) not in str(error.value)
