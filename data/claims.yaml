@@ -40,9 +40,9 @@ Vega 2021:
     claims:
       vega.burden.correlation: {statement: "White-matter burden rises with cortical burden (Spearman, all cases)", published: "strong", holds: "ours >= 0.6 and low > 0"}
       vega.burden.slope: {statement: "White matter holds less tau than cortex (slope, all cases)", published: "< 1", holds: "low > 0 and high < published"}
-      vega.burden.correlation.AD: {statement: "The same correlation within AD", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
-      vega.burden.correlation.PSP: {statement: "The same correlation within PSP", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
-      vega.burden.correlation.CBD: {statement: "The same correlation within CBD", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
+      vega.burden.correlation.AD: {statement: "White-matter burden rises with cortical burden within AD", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
+      vega.burden.correlation.PSP: {statement: "White-matter burden rises with cortical burden within PSP", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
+      vega.burden.correlation.CBD: {statement: "White-matter burden rises with cortical burden within CBD", published: "strong", holds: "ours >= 0.6 and low > 0", simulated: "low > 0"}
       vega.burden.slope.AD: {statement: "Slope of white matter on cortex in AD", published: "≈ 0.1", holds: "low > 0 and low <= published and high >= published", simulated: "error <= 0.1"}
       vega.burden.slope.PSP: {statement: "Slope of white matter on cortex in PSP", published: "≈ 0.33", holds: "low > 0 and low <= published and high >= published", simulated: "error <= 0.1"}
       vega.burden.slope.CBD: {statement: "Slope of white matter on cortex in CBD", published: "≈ 0.75", holds: "low > 0 and low <= published and high >= published", simulated: "error <= 0.1"}

@@ -141,7 +141,7 @@ def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str], str] | None 
         rows.append(
             {
                 "Claim": html.tag("span", row["statement"], html.tag("small", row["where"])),
-                "Published": row["as_printed"].replace("-", "−"),
+                "Published": re.sub(r"-(?=\d)", "−", row["as_printed"]),
                 "Ours": html.tag(
                     "span",
                     shown
