@@ -1,0 +1,1 @@
+"""Amyloid deposits: the network, its training, heatmaps, blobs and fields of view."""

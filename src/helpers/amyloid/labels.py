@@ -1,0 +1,133 @@
+"""Labelled deposits: reading their boxes from an annotation file, and the images that they lie in."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from helpers.errors import InputError, SlideError
+from helpers.slides.annotations import read_shapes
+from helpers.slides.geometry import write_geojson
+from helpers.slides.reader import Slide
+from helpers.vocabulary import PLAQUE_KINDS, region_named
+
+EDGES = ["left", "top", "right", "bottom"]
+POINT_BOX_UM = 48  # the box around a deposit that was marked with a point: the experts' median
+MAX_FIELD_MM2 = 16
+QUPATH_CLASSES = {"cored": "Cored", "diffuse": "Diffuse", "caa": "CAA", "ignore": "Ignore", "field": "Field"}
+_SPELLINGS = {
+    "cored": r"(dense)?cored?(plaques?)?",
+    "diffuse": r"diffuse(plaques?)?",
+    "caa": r"caa|(cerebral)?amyloidangiopathy",
+    "field": r"fields?|roi|region",
+}
+
+
+@dataclass(frozen=True)
+class LabelledField:
+    """An image in which every deposit has been looked at. `boxes` has `kind` and `EDGES`, in µm from its corner."""
+
+    case_id: str
+    rgb: np.ndarray
+    mpp: float
+    boxes: pd.DataFrame
+
+    @property
+    def area_mm2(self) -> float:
+        return self.rgb.shape[0] * self.rgb.shape[1] * self.mpp**2 / 1e6
+
+
+def _kind(label: str) -> str | None:
+    letters = re.sub(r"[\W\d_]", "", label.casefold())
+    named = next((kind for kind, pattern in _SPELLINGS.items() if re.fullmatch(pattern, letters)), None)
+    return "ignore" if region_named(label) == "exclude" else named
+
+
+def read_boxes(path: Path, slide: Slide) -> pd.DataFrame:
+    """Return the bounding box in µm of each shape that is classed as a deposit, `ignore` or `field`.
+
+    Any other class but a brain region is an error, since its deposits would silently count as negatives.
+    """
+    rows = []
+    down, across = slide.sides_um
+    for shape in read_shapes(path, slide.origin):
+        kind = _kind(shape.label)
+        if kind is None and region_named(shape.label) is None:
+            raise InputError(
+                f"{path.name}: a shape has the class '{shape.label}'. "
+                f"Class each one as {', '.join(QUPATH_CLASSES.values())}, or delete it."
+            )
+        for part in shapely.get_parts(shape.geometry) if kind else []:
+            grow = np.array([-1, -1, 1, 1]) * POINT_BOX_UM / 2 * (part.geom_type == "Point")
+            rows.append((kind, *(np.array(part.bounds) * (across, down, across, down) + grow)))
+    return pd.DataFrame(rows, columns=["kind", *EDGES]).astype(dict.fromkeys(EDGES, float))
+
+
+def write_boxes(path: Path, boxes_px: pd.DataFrame) -> None:
+    """Write boxes, whose edges are in full-resolution pixels, as QuPath annotations."""
+    rows = boxes_px[["kind", *EDGES]].to_numpy()
+    write_geojson(path, [(QUPATH_CLASSES[kind], shapely.box(*edges), {}) for kind, *edges in rows])
+
+
+def centres(boxes: pd.DataFrame) -> np.ndarray:
+    """Return (n, 2) x and y."""
+    return boxes[EDGES].to_numpy(float).reshape(-1, 2, 2).mean(axis=1)
+
+
+def holds(boxes: pd.DataFrame, points: np.ndarray) -> np.ndarray:
+    """Return (points, boxes): whether each x, y lies in each box."""
+    edges = boxes[EDGES].to_numpy(float)
+    return ((points[:, None] >= edges[:, :2]) & (points[:, None] <= edges[:, 2:])).all(axis=2)
+
+
+def read_fields(row: pd.Series, mpp: float) -> list[LabelledField]:
+    """Return the labelled parts of a table row's image at `mpp`: its `field` boxes, or else all of it."""
+    name = Path(row["path"]).name
+    try:
+        with _open(row) as slide:
+            boxes, (rows, columns) = read_boxes(Path(row["boxes"]), slide), slide.shape_at(mpp)
+            limits = [columns, rows, columns, rows]
+            windows = np.clip(boxes.loc[boxes["kind"] == "field", EDGES].to_numpy() / mpp, 0, limits).round()
+            fields = []
+            for left, top, right, bottom in windows.astype(int).tolist() or [[0, 0, columns, rows]]:
+                if not 0 < (right - left) * (bottom - top) * mpp**2 <= MAX_FIELD_MM2 * 1e6:
+                    raise InputError(
+                        f"{name}: draw rectangles of the class Field around the parts that you labelled "
+                        f"completely. Each must lie on the image and cover at most {MAX_FIELD_MM2} mm²."
+                    )
+                rgb = slide.read(top, left, bottom - top, right - left, mpp=mpp)
+                within = _within(boxes, np.array([left, top, right, bottom]) * mpp)
+                fields.append(LabelledField(row["case_id"], rgb, mpp, within))
+    except SlideError as error:
+        raise InputError(f"{name}, of slide '{row['slide_id']}': {error}") from error
+    return fields
+
+
+def _within(boxes: pd.DataFrame, window: np.ndarray) -> pd.DataFrame:
+    """Return the boxes that touch a window, measured from its corner. One whose centre is outside is ignored."""
+    edges = boxes[EDGES].to_numpy()
+    touching = (edges[:, :2] < window[2:]).all(axis=1) & (edges[:, 2:] > window[:2]).all(axis=1)
+    kept = boxes[touching & boxes["kind"].isin([*PLAQUE_KINDS, "ignore"])].reset_index(drop=True)
+    inside = ((centres(kept) >= window[:2]) & (centres(kept) < window[2:])).all(axis=1)
+    kept[EDGES] -= np.tile(window[:2], 2)
+    return kept.assign(kind=kept["kind"].where(inside, "ignore"))
+
+
+def label_problems(rows: pd.DataFrame, table: Path, *, slides_checked: bool) -> list[str]:
+    """Return what is wrong with a table's `boxes` files and, unless that is done, their images. No pixel is read."""
+    problems = []
+    for number, row in rows.dropna(subset=["path", "boxes"]).iterrows():
+        try:
+            with _open(row) as slide:
+                read_boxes(Path(row["boxes"]), slide)
+        except (InputError, SlideError) as error:
+            if isinstance(error, InputError) or not slides_checked:
+                problems.append(f"{table}, row {number}: slide '{row['slide_id']}': {error}")
+    return problems
+
+
+def _open(row: pd.Series) -> Slide:
+    return Slide(row["path"], None if pd.isna(row["mpp"]) else float(row["mpp"]))

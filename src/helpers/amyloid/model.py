@@ -1,0 +1,46 @@
+"""A plaque detector: its networks and thresholds, and the file that holds them."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+
+from helpers.amyloid.network import Architecture, PlaqueNet
+from helpers.learning.weights import load_weights, save_weights
+
+KIND = "plaque detector"
+
+
+@dataclass(frozen=True)
+class Detector:
+    """The networks' confidences are averaged. A deposit counts if its peak reaches its kind's threshold."""
+
+    networks: list[PlaqueNet]
+    thresholds: dict[str, float]
+    trained_on: str  # an evidence label
+
+    @property
+    def architecture(self) -> Architecture:
+        return self.networks[0].architecture
+
+
+def save_detector(path: Path, detector: Detector) -> None:
+    settings = {
+        "architecture": asdict(detector.architecture),
+        "networks": len(detector.networks),
+        "thresholds": detector.thresholds,
+    }
+    save_weights(
+        path, torch.nn.ModuleList(detector.networks), kind=KIND, trained_on=detector.trained_on, settings=settings
+    )
+
+
+def load_detector(path: Path, *, evidence: str, device: torch.device) -> Detector:
+    """Load a detector to score data labelled `evidence`. One that saw only simulations is refused for real data."""
+    tensors, card = load_weights(path, kind=KIND, evidence=evidence)
+    settings = card["settings"]
+    shape = settings["architecture"]
+    architecture = Architecture(**shape | {name: tuple(shape[name]) for name in ("widths", "dense")})
+    networks = [PlaqueNet(architecture) for _ in range(settings["networks"])]
+    torch.nn.ModuleList(networks).to(device).eval().load_state_dict(tensors)
+    return Detector(networks, settings["thresholds"], card["trained_on"])
