@@ -1,0 +1,69 @@
+"""The 185 tiles of Wong et al. 2023, with the boxes on which their experts agreed."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import simplejpeg
+import tifffile
+
+from helpers.amyloid.labels import EDGES, write_boxes
+from helpers.slides.threads import ahead
+from helpers.study import shipped
+from helpers.study.cache import atomic, code_digest, digest
+from helpers.study.sources import Fetch
+
+INDEX = shipped.ROOT / "data" / "wong2023" / "index.csv"
+SIDE_PX, MPP = 1536, 0.5
+
+
+def tiles(fetch: Fetch, split: str | None = None) -> tuple[pd.DataFrame, Path]:
+    """Return the index, with the paths of each tile's `jpeg` and `labels`, and a folder for files made from them."""
+    index = pd.read_csv(INDEX)
+    index = index[index["split"] == split] if split else index
+    index["jpeg"] = [fetch("wong2023", f"tiles/{name}") for name in index["file"]]
+    index["labels"] = [fetch("wong2023", f"labels/{Path(name).stem}.txt") for name in index["file"]]
+    version = digest(sorted(fetch.used.values()), INDEX.read_text(), code_digest(f"import {__name__}_slides"))
+    return index, fetch.cache / "wong2023" / version
+
+
+def intact_rgb(tile: pd.Series) -> np.ndarray:
+    """Most of the published JPEGs are cut short. This is the only place where such a file is accepted."""
+    return simplejpeg.decode_jpeg(tile["jpeg"].read_bytes(), strict=False)[: tile["intact_rows"]]
+
+
+def boxes_px(tile: pd.Series) -> pd.DataFrame:
+    """Return the boxes on a tile's intact rows. To be ignored: CAA that may be a model's, and boxes mostly cut off."""
+    labels = np.loadtxt(tile["labels"], ndmin=2)
+    middles, sides = labels[:, 1:3] * SIDE_PX, labels[:, 3:] * SIDE_PX
+    kinds = np.where(labels[:, 0] == 1, "cored", "caa" if tile["caa_by_experts"] else "ignore")
+    boxes = pd.DataFrame(np.c_[middles - sides / 2, middles + sides / 2], columns=EDGES)
+    boxes["kind"] = np.where(middles[:, 1] < tile["intact_rows"], kinds, "ignore")
+    return boxes[boxes["top"] < tile["intact_rows"]]
+
+
+def write_image(path: Path, rgb: np.ndarray) -> None:
+    with atomic(path) as scratch:
+        tifffile.imwrite(
+            scratch, rgb, tile=(256, 256), compression="zstd", compressionargs={"level": 1}, predictor=True
+        )
+
+
+def cohort(rows: pd.DataFrame, folder: Path, names: pd.Series) -> pd.DataFrame:
+    files = {
+        "path": [folder / f"{name}.tif" for name in names],
+        "boxes": [folder / f"{name}.geojson" for name in names],
+    }
+    return rows[["slide", "site"]].rename(columns={"slide": "slide_id"}).assign(mpp=MPP, **files)
+
+
+def table(fetch: Fetch) -> pd.DataFrame:
+    index, folder = tiles(fetch)
+    rows = cohort(index, folder, index["file"].str.removesuffix(".jpg")).assign(split=index["split"])
+
+    def convert(at: int) -> None:
+        write_boxes(rows["boxes"][at], boxes_px(index.loc[at]))
+        write_image(rows["path"][at], intact_rgb(index.loc[at]))
+
+    list(ahead(convert, [at for at, path in rows["path"].items() if not path.exists()]))
+    return rows
