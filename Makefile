@@ -4,7 +4,7 @@ PROFILE ?= standard
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: book test lint lab bench setup lock clean
+.PHONY: book test lint lab models bench setup lock clean
 
 book: $(READY)
 	$(BIN)/pathbook book $(if $(MANIFEST),"$(MANIFEST)") --profile $(PROFILE) $(OPTIONS)
@@ -19,6 +19,11 @@ lint: $(READY)
 
 lab: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
+
+# Trains the shipped plaque detector again, with the experiments of its model card.
+models: $(READY)
+	$(BIN)/pathbook run data/manifest.yaml --only amyloid_model --set amyloid_model.training=scratch --strict $(OPTIONS)
+	cp $(addprefix book/_build/results/wong/amyloid_model/,amyloid.safetensors amyloid_held_out.csv) data/models/
 
 bench: $(READY)
 	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit; done

@@ -5,5 +5,7 @@ parts:
   - caption: Guide
     chapters:
       - file: own-slides
+      - file: amyloid-fine-tuning
+      - file: amyloid-model-card
       - file: evidence
       - file: references

@@ -7,6 +7,24 @@ cohorts:
     kind: amyloid_counts
     source: vizcarra2020
     evidence: published
+  wong:
+    title: Amyloid, expert-labelled tiles
+    kind: amyloid_tiles
+    source: wong2023
+    evidence: independent
+    note: Each tile was chosen for holding a box, so precision here flatters a whole slide.
+  wong_slides:
+    title: Amyloid, slides made of real tiles
+    kind: amyloid_slides
+    source: wong2023_slides
+    evidence: independent
+    note: Each slide is a set of test tiles laid on glass. They were chosen for their plaques, so these are no brain's densities.
+  simulated_amyloid:
+    title: Amyloid, simulated slides
+    kind: amyloid_slides
+    simulate: {seed: 0}
+    evidence: simulated
+    note: The sections are miniatures, and their deposits were planted at densities set by the grades.
   allen:
     title: Tau, Allen donors
     kind: tau_burdens
@@ -53,6 +71,10 @@ sources:
       Emory_data.csv:
         url: https://raw.githubusercontent.com/gutmanlab/Emory_Plaquebox_Paper/10b51dbbf0e9d2c32d8ffe48afcc32850c797f7d/CSVs/Emory_data.csv
         sha256: 045b0a998c4e72b6415419373327b6e81acc7dc0a49e32fcbb4316721067d0f5
+  wong2023:
+    credit: Tiles and expert boxes from Wong et al. 2023.
+    licence: "MIT"
+    listing: wong2023/files.csv
   allen_aging:
     credit: Allen Institute, Aging, Dementia and TBI study (Miller et al. 2017).
     licence: "Allen Institute terms: research and non-commercial use, with citation"

@@ -12,6 +12,12 @@ def analyses(cohort: Loaded) -> dict[str, str]:
     assert cohort.rows is not None
     rows, kind = cohort.rows, cohort.spec.kind
     needs: dict[str, str] = {}
+    if kind == "amyloid_tiles":
+        labelled = rows.loc[rows["split"] != "test", "case_id"].nunique()
+        return {
+            "testing the plaque detector": "set split to test for some cases" * bool(rows["split"].eq("train").all()),
+            "fine-tuning it": "label three cases whose split is train or blank" * (labelled < 3),
+        }
     if kind.endswith("_slides"):
         both = rows["slide_id"].map(lambda name: {"cortex", "white_matter"} <= cohort.outlined.get(name, set()))
         short = MIN_OUTLINED_CASES - rows.loc[both, "case_id"].nunique()

@@ -69,6 +69,10 @@ def load_cohort(study: Study, name: str, *, simulate: bool = True) -> Loaded:
         from helpers.study.slide_check import check_slides
 
         check_slides(cohort, file)
+    if "boxes" in kind.columns and spec.table:
+        from helpers.amyloid.labels import label_problems
+
+        cohort.problems += label_problems(checked.rows, file, slides_checked=kind.has_slides)
     return cohort
 
 
@@ -108,7 +112,7 @@ def _module(package: str, name: str, needs: str, where: str) -> ModuleType:
 
 def _from_source(study: Study, cohort: Loaded) -> pd.DataFrame:
     where = f"{study.path}: cohorts > {cohort.name} > source"
-    fetch = Fetch(study.manifest.sources, study.folder)
+    fetch = Fetch(study.manifest.sources, study.folder, study.cache)
     table = _module("helpers.study.datasets", str(cohort.spec.source), "table", where).table(fetch)
     cohort.checksums |= {"/".join(file): sha256 for file, sha256 in fetch.used.items()}
     sources = [study.manifest.sources[dataset] for dataset in dict.fromkeys(dataset for dataset, _ in fetch.used)]

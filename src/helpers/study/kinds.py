@@ -82,6 +82,12 @@ def _region(text: str) -> str:
     return str(region)
 
 
+def _split(text: str) -> str:
+    if text.casefold() not in ("train", "test"):
+        raise ValueError("is not a split. Use train or test.")
+    return text.casefold()
+
+
 def _plaque_kind(text: str) -> str:
     if text.casefold() not in PLAQUE_KINDS:
         raise ValueError(f"is not a kind of plaque. Use {', '.join(PLAQUE_KINDS)}.")
@@ -127,7 +133,14 @@ _BURDEN = Column("number", Number(0, 1, unit=" (a fraction, not a percentage)"),
 
 KINDS = {
     "tau_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | {"dab_threshold": Column("number", Number(0.02, 2))}),
-    "amyloid_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | _AMYLOID),
+    "amyloid_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | _AMYLOID | {"boxes": Column("file")}),
+    "amyloid_tiles": Kind(
+        _SLIDE_ID
+        | {"path": _FILES["path"], "boxes": Column("file", required=True), "mpp": _FILES["mpp"]}
+        | {"site": Column("label"), "split": Column("choice", _split)}
+        | _DESCRIPTIVE,
+        key=("slide_id", "path"),
+    ),
     "tau_burdens": Kind(_SLIDE_ID | _REGION | {"burden": _BURDEN} | _AREA | _DESCRIPTIVE, key=("slide_id", "region")),
     "amyloid_counts": Kind(
         _SLIDE_ID

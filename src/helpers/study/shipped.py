@@ -10,6 +10,8 @@ NOTEBOOKS = ROOT / "notebooks"
 BOOK = ROOT / "book"
 DEFAULT_MANIFEST = ROOT / "data" / "manifest.yaml"
 CLAIMS = ROOT / "data" / "claims.yaml"
+DETECTOR = ROOT / "data" / "models" / "amyloid.safetensors"
+DETECTOR_RECORD = DETECTOR.with_name("amyloid_held_out.csv")
 
 
 def default_out(manifest: Path) -> Path:

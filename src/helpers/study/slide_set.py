@@ -99,10 +99,7 @@ class SlideSet:
 
     def once(self, function: Callable[..., Result], **settings: Any) -> Result:
         """Return `function(**settings)`, cached in the same way, for a step such as training that spans slides."""
-        file = self._run.cache / function.__name__ / digest(_code_of(function), _hash(settings))
-        if not file.exists():
-            _dump(function(**settings), file)
-        return joblib.load(file)
+        return once(self._run, function, **settings)
 
     def _file(self, step: str, code: str, row: pd.Series) -> Path:
         return self._run.cache / step / digest(code, row["path_digest"], repr(float(row["mpp"])))
@@ -122,6 +119,14 @@ class SlideSet:
     def _stop_if_empty(self) -> None:
         if self.table.empty:
             self._run.stop("No slide of this cohort could be measured. The front page gives the reason for each.")
+
+
+def once(run: Chapter, function: Callable[..., Result], **settings: Any) -> Result:
+    """Return `function(**settings)`, computed again only if an argument or the function's code has changed."""
+    file = run.cache / function.__name__ / digest(_code_of(function), _hash(settings))
+    if not file.exists():
+        _dump(function(**settings), file)
+    return joblib.load(file)
 
 
 def _dump(result: object, file: Path) -> None:

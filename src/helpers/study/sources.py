@@ -19,6 +19,7 @@ class Fetch:
 
     sources: dict[str, Source]
     folder: Path  # the manifest's
+    cache: Path = Path()  # for files that an adapter makes from the public ones
     used: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def files(self, dataset: str) -> dict[str, PublicFile]:

@@ -41,7 +41,8 @@ BY_KIND = {
     "amyloid_slides": {
         "more": "    #   cerad_cored, cerad_diffuse, cerad_caa    none, sparse, moderate or frequent\n"
         "    #   reagan        no, low, intermediate or high\n"
-        "    #   site          the institution\n",
+        "    #   site          the institution\n"
+        "    #   boxes         an annotation file of labelled plaques, to check the counts against\n",
         "example": "amyloid_scores: {n_resamples: 2000}",
     },
 }
