@@ -9,6 +9,7 @@ dependencies:
   - pip:
       - defusedxml>=0.7
       - filelock>=3.16
+      - huggingface-hub>=0.30
       - imagecodecs>=2025.3
       - ipykernel>=6.29
       - joblib>=1.4

@@ -3,16 +3,14 @@
 python benchmarks/burden.py [SLIDE]    # without one, a simulated 8192 px section
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import openslide
-from _timing import side_by_side
+from _timing import side_by_side, slide_to_time
 from skimage.color import separate_stains
 
-from helpers.simulate.tau_slides import Settings, write_cohort
 from helpers.slides.reader import Slide
 from helpers.slides.regions import drawn_map
 from helpers.slides.scan import Section
@@ -21,11 +19,7 @@ from helpers.slides.threads import ahead
 from helpers.tau.burden import measure_burden
 
 scratch = tempfile.TemporaryDirectory()
-if len(sys.argv) > 1:
-    path = Path(sys.argv[1])
-else:
-    write_cohort(Path(scratch.name), Settings(cases=(1, 0, 0), width_px=8192, seed=7))
-    path = Path(scratch.name, "sim-01.svs")
+path = slide_to_time(Path(scratch.name))
 
 # The peer is handed our tissue mask and stain vectors for nothing. Our time includes finding them.
 with Slide(path) as slide:

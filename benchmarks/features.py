@@ -13,11 +13,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from _timing import slide_to_time
 from sklearn.metrics.pairwise import paired_cosine_distances
 
 from helpers.learning.device import pick_device
 from helpers.learning.encoders import load_encoder
-from helpers.simulate.tau_slides import Settings, write_cohort
 from helpers.slides.patches import patch_features
 from helpers.slides.reader import Slide
 from helpers.slides.scan import Section
@@ -40,14 +40,9 @@ if not os.environ.get("PEER_PYTHON"):
     print("Slide to patch features: skipped. Set PEER_PYTHON to the interpreter of an environment with lazyslide.")
     sys.exit()
 scratch = tempfile.TemporaryDirectory()
-if len(sys.argv) > 1:
-    path = Path(sys.argv[1])
-else:
-    write_cohort(Path(scratch.name), Settings(cases=(1, 0, 0), width_px=8192, seed=7))
-    path = Path(scratch.name, "sim-01.svs")
-subprocess.run(
-    [os.environ["PEER_PYTHON"], "-W", "ignore", "-c", PEER, path, Path(scratch.name, "peer.npz")], check=True
-)
+path = slide_to_time(Path(scratch.name))
+command = [os.environ["PEER_PYTHON"], "-W", "ignore", "-c", PEER, path, Path(scratch.name, "peer.npz")]
+subprocess.run(command, check=True, env={key: value for key, value in os.environ.items() if key != "OMP_WAIT_POLICY"})
 peer = np.load(Path(scratch.name, "peer.npz"))
 
 with Slide(path) as slide:

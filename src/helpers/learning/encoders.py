@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub
 import numpy as np
 import timm
 import torch
@@ -48,6 +49,14 @@ class Encoder(nn.Module):
             return self(torch.from_numpy(images).to(self.mean.device)).cpu().numpy()
 
 
+def _go_offline_without_network() -> None:
+    """With no network the hub's client retries for most of a minute. Offline, it goes straight to its cache."""
+    try:
+        huggingface_hub.get_session().head(huggingface_hub.constants.ENDPOINT, timeout=10)
+    except Exception:  # the client's error types differ between its releases
+        huggingface_hub.constants.HF_HUB_OFFLINE = True
+
+
 def load_encoder(name: str, folder: Path = Path(), architecture: str = "") -> Encoder:
     """Load a timm model by name, or from a weights file under `folder`. Raise `Unavailable` without its weights.
 
@@ -57,6 +66,7 @@ def load_encoder(name: str, folder: Path = Path(), architecture: str = "") -> En
     file = folder / name if name.endswith(WEIGHT_SUFFIXES) else None
     try:
         if file is None:
+            _go_offline_without_network()
             return Encoder(timm.create_model(name, pretrained=True, num_classes=0)).eval()
         config: dict[str, Any] = {"architecture": architecture}
         if not architecture:

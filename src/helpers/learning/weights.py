@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from helpers.errors import InputError
 
@@ -17,7 +17,7 @@ def save_weights(path: Path, model: torch.nn.Module, *, kind: str, trained_on: s
     """Write a model. `trained_on` is the evidence label of its training data; `settings` rebuild the network."""
     card = {"format": FORMAT, "kind": kind, "trained_on": trained_on, "settings": settings}
     tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in model.state_dict().items()}
-    save_file(tensors, path, metadata={"pathbook": json.dumps(card, sort_keys=True)})
+    path.write_bytes(save(tensors, metadata={"pathbook": json.dumps(card, sort_keys=True)}))
 
 
 def load_weights(path: Path, *, kind: str, evidence: str) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:

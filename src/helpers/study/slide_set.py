@@ -161,4 +161,4 @@ def _identity(value: Any) -> object:
         ]
     if isinstance(value, Regions):
         return repr({name: outline.wkb for name, outline in value.outlines.items()})
-    return [joblib.hash(_identity(item)) for item in value] if isinstance(value, list) else value
+    return [joblib.hash(_identity(item)) for item in value] if isinstance(value, list | tuple) else value
