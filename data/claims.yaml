@@ -65,7 +65,7 @@ Vega 2021:
       vega.shape.null: {statement: "Control: with no disease effect planted, profiles do not cluster by diagnosis (p)", published: "not tested", simulated: "ours >= 0.05", untested: "No simulated cohort without a disease effect was run."}
   - where: Fig. 5
     chapter: tau_mil
-    untested: The slides are private, and no cohort here has regions for three cases of each of these diagnoses.
+    untested: The slides are private, and no real cohort here has regions for three cases of each of these diagnoses.
     claims:
       vega.mil.patch.cortex: {statement: "Patch accuracy in cortex", published: "≥ 0.93", holds: "high >= published"}
       vega.mil.patch.white_matter: {statement: "Patch accuracy in white matter", published: "≥ 0.90", holds: "high >= published"}
