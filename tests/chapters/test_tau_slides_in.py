@@ -5,11 +5,13 @@ import shutil
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
 import pandas as pd
 import pytest
 from shapely import box
 
 from helpers.simulate.tau_slides import Settings, write_cohort
+from helpers.simulate.truth import read_truth
 from planted import Scene, write_qupath, write_svs
 from studies import pathbook, result, write_study
 
@@ -128,7 +130,6 @@ def test_a_cohort_with_no_readable_slide_still_gets_a_book_that_says_why(tmp_pat
 
 def test_regions_are_learned_from_three_outlined_cases_and_the_models_can_be_reused(tmp_path):
     write_cohort(tmp_path, Settings(cases=(2, 2, 2), width_px=1536, outlined_share=0.5, seed=5))
-    planted = pd.read_csv(tmp_path / "planted.csv").set_index("slide_id")
     manifest = write_study(tmp_path, "tau_slides", (tmp_path / "table.csv").read_text())
     settings = {"region_steps": 100, "smoothing_um": 60, "aggregates": "unet", "unet_steps": 50, "unet_widths": "8,16"}
 
@@ -140,7 +141,13 @@ def test_regions_are_learned_from_three_outlined_cases_and_the_models_can_be_reu
     first = measured("--only=tau_segmentation")
     white = first.query("region == 'white_matter'").set_index("slide_id")
     assert white["regions_from"].tolist() == ["drawn", "predicted"] * 3
-    assert white["burden"].to_dict() == pytest.approx(planted["white_matter"].to_dict(), rel=0.35)
+    by_threshold = result(manifest, "c/tau_segmentation/sensitivity.csv").query(
+        "region == 'white_matter' and threshold == 0.25"
+    )
+    assert white["burden"].tolist() == pytest.approx(by_threshold["burden"].tolist(), rel=0.2)
+    for name in white.index:
+        codes = np.load(tmp_path / f"_build/results/c/tau_segmentation/maps/{name}.npz")["codes"]
+        assert (codes == read_truth(tmp_path / f"{name}.svs").region_cells(1536 // codes.shape[1])).mean() > 0.9
     for name, parameter in {"regions": "region_model", "unet": "unet_model"}.items():
         settings[parameter] = shutil.copy(tmp_path / f"_build/results/c/tau_segmentation/{name}.safetensors", tmp_path)
     pd.testing.assert_frame_equal(measured("--only=tau_morphology"), first)
