@@ -18,7 +18,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 lab: $(READY)
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks $(OPTIONS)
 
 # Trains the shipped plaque detector again, with the experiments of its model card.
 models: $(READY)
