@@ -8,6 +8,8 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+import timm
+from safetensors.torch import save_file
 from shapely import box
 
 from helpers.simulate.tau_slides import Settings, write_cohort
@@ -36,7 +38,9 @@ def built(tmp_path_factory):
     ]
     rows[0]["regions"] = "r.geojson"
     rows += [{"slide_id": "blank", "path": "blank.svs"}, {"slide_id": "<i>cut", "path": "cut.svs"}]
-    manifest = write_study(folder, "tau_slides", rows, f"    title: '{TITLE}'\ntitle: '{TITLE}'\n")
+    save_file(timm.create_model("test_resnet").state_dict(), encoder := folder / "tiny.safetensors")
+    extra = f"    title: '{TITLE}'\ntitle: '{TITLE}'\nparameters: {{tau_mil: {{encoder: '{encoder}', architecture: test_resnet}}}}"
+    manifest = write_study(folder, "tau_slides", rows, extra)
     run = pathbook("book", manifest, "--profile", "quick")
     assert run.exit_code == 0, run.output
     return manifest, scenes, run.output
