@@ -64,12 +64,12 @@ def find_regions(
     drawn = slides.map(drawn_map, each={"drawn": slides.drawn})
     present = {name: {code for code in CODES.values() if (codes == code).any()} for name, codes in drawn.items()}
     outlined = slides.table.loc[[name for name, codes in present.items() if codes]]
-    n_complete = outlined.loc[[len(present[name]) == 2 for name in outlined.index], "case_id"].nunique()
+    complete = set(outlined.loc[[len(present[name]) == 2 for name in outlined.index], "case_id"])
     regions = CohortRegions(drawn, list(outlined.index), "")
-    if not model and n_complete < MIN_OUTLINED_CASES:
+    if not model and len(complete) < MIN_OUTLINED_CASES:
         regions.note = (
             f"Learning the regions needs cortex and white matter outlined in {MIN_OUTLINED_CASES} cases, and this "
-            f"cohort has {n_complete}. Slides without outlines are measured over all their tissue only."
+            f"cohort has {len(complete)}. Slides without outlines are measured over all their tissue only."
         )
         return regions
 
@@ -91,12 +91,8 @@ def find_regions(
         networks.load_state_dict(tensors)
         regions.note = "A saved network predicted the regions. Its accuracy on this cohort was not measured."
     else:
-        complete = outlined.index.map(lambda name: len(present[name]) == 2)
-        strata = (
-            outlined["diagnosis"]
-            .fillna("")
-            .where(outlined["case_id"].isin(outlined.loc[complete, "case_id"]), "\U0010ffff")
-        )
+        # Cases with only one region drawn sort last, so the complete ones are dealt to the folds first.
+        strata = outlined["diagnosis"].fillna("").where(outlined["case_id"].isin(complete), "\U0010ffff")
         folds = pd.Series(
             case_folds(outlined["case_id"], strata, n_folds=MIN_OUTLINED_CASES, rng=np.random.default_rng(seed)),
             outlined.index,
