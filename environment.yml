@@ -7,8 +7,12 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - captum>=0.8
+      - dask>=2025.5
       - defusedxml>=0.7
+      - distributed>=2025.5
       - filelock>=3.16
+      - h5py>=3.12
       - huggingface-hub>=0.30
       - imagecodecs>=2025.3
       - ipykernel>=6.29
@@ -16,6 +20,7 @@ dependencies:
       - jupyter-book==1.0.4.post1
       - lifelines>=0.30
       - matplotlib>=3.10
+      - nibabel>=5.3
       - numba>=0.61
       - numpy>=2
       - opencv-python-headless>=4.10
@@ -29,6 +34,7 @@ dependencies:
       - pooch>=1.8
       - pyarrow>=17
       - pydantic>=2.9
+      - pydicom>=3
       - pyyaml>=6
       - rich>=13
       - safetensors>=0.5
@@ -45,4 +51,7 @@ dependencies:
       - torchvision>=0.24
       - typer>=0.15
       - umap-learn>=0.5.9,<0.6
+      - xgboost>=3; sys_platform == 'darwin'
+      - xgboost-cpu>=3; sys_platform != 'darwin'
+      - zarr>=3
       - --editable=.[lab]

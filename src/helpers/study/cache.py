@@ -51,11 +51,21 @@ def file_digest(path: Path, cache_dir: Path | None = None) -> str:
     return json.loads(memo.read_text())
 
 
+def folder_digest(folder: Path, cache_dir: Path) -> str:
+    """Return a fingerprint of the files in a folder, kept while their names, sizes and modification times stand."""
+    files = {file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*")) if file.is_file()}
+    stats = [(name, (stat := file.stat()).st_size, stat.st_mtime_ns) for name, file in files.items()]
+    memo = cache_dir / "digests" / digest(str(folder.resolve()), stats)
+    if not memo.exists():
+        write_json(memo, digest({name: file_digest(file) for name, file in files.items()}))
+    return json.loads(memo.read_text())
+
+
 @cache
 def library_versions() -> dict[str, str]:
     """Return the installed version of each library that pathbook depends on."""
     needs = [Requirement(line) for line in metadata.requires("pathbook") or []]
-    return {need.name: metadata.version(need.name) for need in needs if need.marker is None}
+    return {need.name: metadata.version(need.name) for need in needs if not need.marker or need.marker.evaluate()}
 
 
 def code_digest(source: str, package: Path = PACKAGE) -> str:

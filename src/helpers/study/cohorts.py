@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from helpers.errors import InputError, Unavailable, suggest
-from helpers.study.cache import atomic, code_digest, digest, file_digest
+from helpers.study.cache import atomic, code_digest, digest, file_digest, folder_digest
 from helpers.study.kinds import KINDS
 from helpers.study.manifest import Cohort
 from helpers.study.sheets import read_sheet
@@ -69,6 +69,10 @@ def load_cohort(study: Study, name: str, *, simulate: bool = True) -> Loaded:
         from helpers.study.slide_check import check_slides
 
         check_slides(cohort, file)
+    if spec.kind == "volumes" and spec.simulate is None:
+        from helpers.study.volume_check import check_volumes
+
+        check_volumes(cohort, file)
     if "boxes" in kind.columns and spec.table:
         from helpers.amyloid.labels import label_problems
 
@@ -99,6 +103,8 @@ def freeze(study: Study, cohort: Loaded) -> tuple[Path, str]:
 def _digest_with_companions(path: Path, cache: Path) -> str:
     from helpers.slides.formats import companions
 
+    if path.is_dir():
+        return folder_digest(path, cache)
     own, others = file_digest(path, cache), [file_digest(other, cache) for other in companions(path)]
     return digest(own, others) if others else own
 

@@ -94,6 +94,27 @@ def _plaque_kind(text: str) -> str:
     return text.casefold()
 
 
+def _voxel(text: str) -> str:
+    """Read one size, or three in the order z, y, x, and return all three as `z,y,x`."""
+    bare = re.sub(r"[()\[\]]|[µμu]m", "", text).strip()
+    parts = re.split(r"\s*[x×*;/|]\s*|,?\s+", bare)
+    if len(parts) == 1 and bare.count(",") == 2:
+        parts = bare.split(",")
+    try:
+        sizes = [Number(0.01, 1000)(part, decimal="," if "," in part else ".") for part in parts]
+    except ValueError:
+        sizes = []
+    if len(sizes) not in (1, 3):
+        raise ValueError("is not a voxel size. Give one number in µm, or three as z,y,x, each from 0.01 to 1000.")
+    return ",".join(map(repr, sizes * (3 // len(sizes))))
+
+
+def _axes(text: str) -> str:
+    if sorted(text.upper()) not in (list("XYZ"), list("CXYZ")):
+        raise ValueError("is not an order of axes. Use Z, Y, X and perhaps C once each, as in ZYX or ZCYX.")
+    return text.upper()
+
+
 @dataclass(frozen=True)
 class Column:
     """`role` is `id` (kept as typed), `label` (letter case is ignored), `file`, `choice` or `number`."""
@@ -102,12 +123,14 @@ class Column:
     read: Callable[[str], object] = str
     required: bool = False
     may_be_blank: bool = False  # a required column whose cells can be empty
+    may_be_folder: bool = False  # for a `file`
 
 
 @dataclass(frozen=True)
 class Kind:
     columns: dict[str, Column]
     key: tuple[str, ...] = ("slide_id",)  # no two rows may share these
+    of_case: tuple[str, ...] = ("diagnosis",)  # columns on which the rows of one case must agree
 
     @property
     def has_slides(self) -> bool:
@@ -130,8 +153,22 @@ _AMYLOID = _AMYLOID_GRADES | {"reagan": Column("number", grade(REAGAN_LEVELS, no
 _REGION = {"region": Column("choice", _region, required=True)}
 _AREA = {"area_mm2": Column("number", Number())}
 _BURDEN = Column("number", Number(0, 1, unit=" (a fraction, not a percentage)"), required=True, may_be_blank=True)
+_YES_NO = Column("number", grade(("no", "yes"), false=0, true=1, n=0, y=1))
+_VOLUMES = {
+    "sample_id": Column("id", required=True),
+    "path": Column("file", required=True, may_be_folder=True),
+    "case_id": Column("id"),
+    "voxel_um": Column("choice", _voxel),
+    "axes": Column("choice", _axes),
+    "label": Column("number", grade(("low", "high"), no=0, yes=1, false=0, true=1)),
+    "time": Column("number", Number()),
+    "event": _YES_NO,
+    "modality": Column("label"),
+    "batch": Column("label"),
+}
 
 KINDS = {
+    "volumes": Kind(_VOLUMES, key=("sample_id",), of_case=("label", "time", "event")),
     "tau_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | {"dab_threshold": Column("number", Number(0.02, 2))}),
     "amyloid_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | _AMYLOID | {"boxes": Column("file")}),
     "amyloid_tiles": Kind(

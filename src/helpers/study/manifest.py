@@ -80,6 +80,7 @@ class Manifest(Section):
     title: str = "My study"
     cohorts: dict[str, Cohort] = Field(min_length=1)
     parameters: Parameters = {}
+    notebooks: dict[str, str] = {}  # by chapter: the user's copy of a notebook, or a chapter of their own
     sources: dict[str, Source] = {}
 
     @field_validator("cohorts")

@@ -40,7 +40,7 @@ def check_table(cells: pd.DataFrame, kind: Kind, file: Path, renames: dict[str, 
         )
     faults += _duplicates(rows, kind.key)
     if "case_id" in rows:
-        faults += _settle_cases(rows, kind.key[0])
+        faults += _settle_cases(rows, kind.key[0], kind.of_case)
     problems += [f"{file}, row {row}: {fault}" for row, fault in sorted(faults)]
     ignored = [name for position, name in enumerate(cells.columns) if name and position not in positions.values()]
     return CheckedTable(rows, problems, ignored)
@@ -83,7 +83,7 @@ def _read_column(
 ) -> pd.Series:
     read = partial(column.read, decimal=decimal) if isinstance(column.read, Number) else column.read
     if column.role == "file":
-        read = partial(_existing_file, folder)
+        read = partial(_existing_file, folder, column.may_be_folder)
     values: dict[int, object] = {}
     for row, text in zip(texts.index, texts, strict=True):
         if not text or (column.role != "id" and text.casefold() in MISSING):
@@ -101,10 +101,12 @@ def _read_column(
     )
 
 
-def _existing_file(folder: Path, text: str) -> str:
+def _existing_file(folder: Path, may_be_folder: bool, text: str) -> str:
     path = (folder / Path(text.replace("\\", "/")).expanduser()).absolute()
-    if not path.is_file():
-        raise ValueError("is not a file. Give its path from the table's folder, or in full.")
+    if not (path.is_file() or may_be_folder and path.is_dir()):
+        raise ValueError(
+            f"is not a file{' or folder' * may_be_folder}. Give its path from the table's folder, or in full."
+        )
     return str(path)
 
 
@@ -130,8 +132,8 @@ def _duplicates(rows: pd.DataFrame, key: tuple[str, ...]) -> list[tuple[int, str
     return faults
 
 
-def _settle_cases(rows: pd.DataFrame, id_column: str) -> list[tuple[int, str]]:
-    """Fill in each row's case and its case's diagnosis, and return the rows that contradict an earlier one."""
+def _settle_cases(rows: pd.DataFrame, id_column: str, of_case: tuple[str, ...]) -> list[tuple[int, str]]:
+    """Fill in each row's case and what is known of it, and return the rows that contradict an earlier one."""
     faults = _share(rows, "case_id", within=id_column)
     unclear = rows[rows["case_id"].map(lambda case: case is not None and case.casefold() in MISSING)]
     if unclear[id_column].nunique() > 1:
@@ -151,7 +153,7 @@ def _settle_cases(rows: pd.DataFrame, id_column: str) -> list[tuple[int, str]]:
         earlier, spelling = first.setdefault(str(case).casefold(), (row, case))
         if spelling != case and case != rows.at[row, id_column]:
             faults.append((row, f"case_id '{case}' is '{spelling}' in row {earlier}. Spell one case one way."))
-    return faults + _share(rows, "diagnosis", within="case_id")
+    return faults + [fault for name in of_case for fault in _share(rows, name, within="case_id")]
 
 
 def _share(rows: pd.DataFrame, name: str, *, within: str) -> list[tuple[int, str]]:
@@ -163,5 +165,6 @@ def _share(rows: pd.DataFrame, name: str, *, within: str) -> list[tuple[int, str
             faults.append(
                 (row, f"{within} '{group}' has {name} '{value}', but '{known}' in row {earlier}. Make them agree.")
             )
-    rows[name] = [first[group][1] if group in first else None for group in rows[within]]
+    shared = [first[group][1] if group in first else None for group in rows[within]]
+    rows[name] = pd.Series(shared, rows.index, rows[name].dtype)
     return faults
