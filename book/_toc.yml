@@ -5,6 +5,7 @@ parts:
   - caption: Guide
     chapters:
       - file: own-slides
+      - file: own-volumes
       - file: amyloid-fine-tuning
       - file: amyloid-model-card
       - file: evidence

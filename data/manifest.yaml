@@ -55,8 +55,50 @@ cohorts:
     source: dab_slide
     evidence: independent
     note: This slide is not brain. It shows a real scanner file being measured, and says nothing about tau.
+  mouse:
+    title: 3D, one real volume
+    kind: volumes
+    source: mouse_volume
+    evidence: independent
+    note: This is mouse brain with no outcome. It shows a real volume being read and cut up.
+    chapters: [volume_patches]
+  phantoms:
+    title: 3D, phantoms of two classes
+    kind: volumes
+    simulate: {seed: 0, second_modality: true}
+    evidence: simulated
+    note: The volumes are miniatures of hollow cells, whose shapes alone differ between the classes.
+  phantoms_survival:
+    title: 3D, phantoms with survival times
+    kind: volumes
+    simulate: {seed: 1, design: survival, cases: 150}
+    evidence: simulated
+    note: The volumes are miniatures of hollow cells, and the commonest of three shapes sets the hazard.
+    chapters: [volume_attributions]
+  phantoms_bright:
+    title: 3D, phantoms with a shortcut
+    kind: volumes
+    simulate: {seed: 0, shortcut: true}
+    evidence: simulated
+    note: As in the paper's phantoms, abnormal cells are brighter as well as longer.
+    chapters: [volume_survival]
+    parameters:
+      volume_survival: {explore: false}
+  phantoms_depth:
+    title: 3D, phantoms that differ only in depth
+    kind: volumes
+    simulate: {seed: 2, design: depth, cases: 60}
+    evidence: simulated
+    note: One class is stretched along depth, so any one plane looks the same in both.
+    chapters: [volume_survival]
+    parameters:
+      volume_survival: {explore: false}
 
 sources:
+  mouse_volume:
+    credit: Twelve planes of mouse brain from the tests of BrainGlobe's cellfinder.
+    licence: "BSD-3-Clause"
+    listing: mouse_volume/files.csv
   tang2019:
     credit: UC Davis slide counts and grades from Tang et al. 2019.
     licence: "MIT"

@@ -48,7 +48,7 @@ def test_entering_every_slide_three_times_changes_nothing():
 
 
 def test_each_class_weighs_the_same_in_all():
-    loss = class_loss(np.array([0, 0, 0, 1]), list("abcd"), 2)
+    loss = class_loss(pd.DataFrame({"label": [0, 0, 0, 1], "case_id": list("abcd")}), 2)
     assert loss(torch.zeros(1, 2), np.array([3])).item() == pytest.approx(
         3 * loss(torch.zeros(1, 2), np.array([0])).item()
     )

@@ -1,7 +1,6 @@
 """Training one network on windows of labelled fields."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from helpers.amyloid.labels import LabelledField
 from helpers.amyloid.network import Architecture, PlaqueNet
 from helpers.amyloid.windows import TARGET, UNKNOWN, boxed_spots, cut_windows, grid_spots
 from helpers.errors import InputError
-from helpers.learning.device import mixed_precision
+from helpers.learning.device import mixed_precision, one_thread
 
 BOXED = {"cored": 11, "diffuse": 2, "caa": 2}  # windows in a batch, of each kind that has boxes
 UNBOXED, HARD = 11, 8  # windows drawn by stain, and by how much the network mistakes them
@@ -27,18 +26,7 @@ class Recipe:
     mixup: float = 0.3  # the beta parameter for blending pairs of windows, which softens wrong labels; 0 for none
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Threads spin on each other in a convolution's backward pass, which is 30 times slower when a core is busy."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
-@_one_thread()
+@one_thread()
 def train(
     fields: Sequence[LabelledField],
     architecture: Architecture,

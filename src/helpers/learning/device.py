@@ -1,5 +1,8 @@
 """Where networks run, and at what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from helpers.errors import InputError
@@ -25,3 +28,14 @@ def fast_bfloat16(device: torch.device) -> bool:
 def mixed_precision(device: torch.device) -> torch.autocast:
     """Return a context that runs networks in bfloat16 where that is fast, and changes nothing elsewhere."""
     return torch.autocast(device.type, dtype=torch.bfloat16, enabled=fast_bfloat16(device))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Train a small network on one thread: more would spend longer waiting for each other than they save."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,7 +11,7 @@ import pandas as pd
 import torch
 from torch import nn
 
-from helpers.learning.device import pick_device
+from helpers.learning.device import one_thread, pick_device
 
 Loss = Callable[[torch.Tensor, np.ndarray], torch.Tensor]  # of a batch's outputs, and the indices of its bags
 
@@ -52,13 +53,15 @@ class Standardise(nn.Module):
     mean: torch.Tensor
     deviation: torch.Tensor
 
-    def __init__(self, features: np.ndarray) -> None:
+    def __init__(self, bags: Sequence[np.ndarray]) -> None:
         super().__init__()
-        deviation = features.std(axis=0, dtype=np.float64)
-        self.n_features = features.shape[1]
-        self.register_buffer("mean", torch.tensor(features.mean(axis=0, dtype=np.float64)).float())
+        moments = [torch.var_mean(torch.from_numpy(bag).float(), 0, correction=0) for bag in bags]
+        variances, means = (torch.stack(part).double() for part in zip(*moments, strict=True))
+        deviation = (variances.mean(0) + means.var(0, correction=0)).sqrt()  # each bag counts the same
+        self.n_features = len(deviation)
+        self.register_buffer("mean", means.mean(0).float())
         # A feature that hardly varies in training would otherwise swamp the rest when it does.
-        self.register_buffer("deviation", torch.tensor(deviation + 0.1 * deviation.mean() + 1e-9).float())
+        self.register_buffer("deviation", (deviation + 0.1 * deviation.mean() + 1e-9).float())
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return (features - self.mean) / self.deviation
@@ -76,7 +79,11 @@ class AttentionMIL(nn.Module):
 
     def instances(self, instances: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return each instance's embedding and log attention."""
-        embedding = self.embed(self.front(instances))
+        return self.attend(self.front(instances))
+
+    def attend(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The same, from what `front` returns."""
+        embedding = self.embed(features)
         content = self.content(embedding).tanh()
         if self.gate is None:
             return embedding, nn.functional.logsigmoid(self.score(content))
@@ -89,7 +96,8 @@ class AttentionMIL(nn.Module):
         """Take (bags, instances, ...) to (bags, outputs)."""
         return self.pool(*(part.unflatten(0, bags.shape[:2]) for part in self.instances(bags.flatten(0, 1))))
 
-    def read(self, bag: Bag, batch: int = 64) -> Pooled:
+    def read(self, bag: Bag) -> Pooled:
+        batch = 4096 if isinstance(self.front, Standardise) else 64
         with torch.inference_mode():
             rows = np.array_split(np.arange(len(bag)), -(-len(bag) // batch))
             parts = [self.instances(torch.from_numpy(bag[some]).to(self.head.weight.device)) for some in rows]
@@ -98,9 +106,10 @@ class AttentionMIL(nn.Module):
             return Pooled(*(part.cpu().numpy() for part in found))
 
 
-def class_loss(labels: np.ndarray, cases: Sequence[str], n_classes: int) -> Loss:
+def class_loss(rows: pd.DataFrame, n_classes: int) -> Loss:
     """Return cross-entropy for the bags' labels, weighted so that each class's cases count the same in all."""
-    counts = np.bincount(pd.Series(labels).groupby(np.asarray(cases)).first(), minlength=n_classes)
+    labels = rows["label"].to_numpy(int)
+    counts = np.bincount(rows.groupby("case_id")["label"].first().astype(int), minlength=n_classes)
     weights = torch.tensor(counts.sum() / n_classes / np.maximum(counts, 1)).float()
 
     def loss(outputs: torch.Tensor, chosen: np.ndarray) -> torch.Tensor:
@@ -124,14 +133,15 @@ def fit_mil(
     """Train a model. Each step draws cases evenly, one bag of each, and `bag_size` of that bag's instances."""
     target, rng = pick_device(device), np.random.default_rng(seed)
     by_case = list(pd.Series(cases).groupby(np.asarray(cases)).indices.values())
-    with torch.random.fork_rng(devices=[target] if target.type == "cuda" else []):
+    small = one_thread() if isinstance(front, Standardise) else nullcontext()
+    with small, torch.random.fork_rng(devices=[target] if target.type == "cuda" else []):
         torch.manual_seed(seed)
         model = AttentionMIL(front, n_outputs, recipe).to(target).train()
         optimiser: torch.optim.Optimizer
         if recipe.published:
             optimiser = torch.optim.SGD(model.parameters(), recipe.rate, momentum=0.5)
         else:
-            optimiser = torch.optim.AdamW(model.parameters(), recipe.rate, weight_decay=recipe.weight_decay)
+            optimiser = torch.optim.AdamW(model.parameters(), recipe.rate, weight_decay=recipe.weight_decay, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe.steps, recipe.rate * recipe.published)
         for _ in range(recipe.steps):
             drawn = [by_case[case] for case in rng.integers(len(by_case), size=recipe.bags_per_step)]
@@ -147,23 +157,25 @@ def fit_mil(
 def fit_folds(
     bags: Sequence[Bag],
     rows: pd.DataFrame,
-    n_classes: int,
+    n_outputs: int,
     *,
     encoder: nn.Module | None = None,
+    folds: Sequence[int] = (),
+    loss_for: Callable[[pd.DataFrame, int], Loss] = class_loss,
     recipe: Recipe,
     seed: int,
     device: str,
 ) -> dict[int, AttentionMIL]:
-    """Return a classifier for each fold, trained on the others.
+    """Return a model for each of the rows' folds, or of `folds`, trained on the others.
 
-    `rows` has each bag's `case_id`, `label` and `fold`.
+    `rows` has each bag's `case_id` and `fold`, and what `loss_for` needs: by default, its `label`.
     Bags hold features, or images if an `encoder` is given, of which each fold then trains its own copy.
     """
     models = {}
-    for fold in sorted(set(rows["fold"])):
+    for fold in folds or sorted(set(rows["fold"])):
         used = np.flatnonzero(rows["fold"] != fold)
         training, cases = [bags[at] for at in used.tolist()], rows["case_id"].iloc[used].tolist()
-        front = copy.deepcopy(encoder) if encoder else Standardise(np.concatenate(training))  # type: ignore[arg-type]
-        loss = class_loss(rows["label"].to_numpy(int)[used], cases, n_classes)
-        models[fold] = fit_mil(front, training, cases, loss, n_classes, recipe=recipe, seed=seed, device=device)
+        front = copy.deepcopy(encoder) if encoder else Standardise(training)  # type: ignore[arg-type]
+        loss = loss_for(rows.iloc[used], n_outputs)
+        models[fold] = fit_mil(front, training, cases, loss, n_outputs, recipe=recipe, seed=seed, device=device)
     return models

@@ -96,6 +96,9 @@ def run(
         list[str] | None, typer.Option("--set", metavar="CHAPTER.PARAMETER=VALUE", help="Set a parameter. Repeatable.")
     ] = None,
     device: Annotated[Device, typer.Option(help="Where networks run.")] = Device.auto,
+    scheduler: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Measure slides and volumes on the workers of this Dask scheduler.")
+    ] = "",
     strict: Annotated[bool, typer.Option("--strict", help="Fail if data is missing or a slide is excluded.")] = False,
 ) -> None:
     from helpers.study import runner, summary
@@ -103,7 +106,19 @@ def run(
 
     console = _console()
     with _plain_errors():
-        study = open_study(manifest, out=out, profile=profile, device=device, only=only or (), settings=settings or ())
+        study = open_study(
+            manifest,
+            out=out,
+            profile=profile,
+            device=device,
+            only=only or (),
+            settings=settings or (),
+            scheduler=scheduler,
+        )
+        if scheduler:
+            from helpers.study.cluster import connect
+
+            connect(scheduler).close()
         if device not in ("auto", "cpu"):
             from helpers.learning.device import pick_device
 

@@ -1,6 +1,7 @@
 """What the runner and a running notebook tell each other."""
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -23,6 +24,8 @@ class Job(BaseModel):
     results: Path  # the cohort's finished chapters
     cache: Path
     device: str
+    earlier_parameters: dict[str, dict[str, Any]] = {}  # of the chapters that it comes after
+    scheduler: str = ""  # a Dask scheduler's address
 
 
 class Finding(BaseModel):

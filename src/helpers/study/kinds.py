@@ -160,6 +160,8 @@ _VOLUMES = {
     "case_id": Column("id"),
     "voxel_um": Column("choice", _voxel),
     "axes": Column("choice", _axes),
+    "dataset": Column("choice"),
+    "target_plane": Column("number", Number(1, whole=True)),
     "label": Column("number", grade(("low", "high"), no=0, yes=1, false=0, true=1)),
     "time": Column("number", Number()),
     "event": _YES_NO,

@@ -50,6 +50,7 @@ class Cohort(Section):
     source: str | None = None
     simulate: dict[str, Any] | None = None
     evidence: Evidence = "own"
+    chapters: list[str] = []  # these alone, with those that they come after; empty for all of its kind
     parameters: Parameters = {}  # for this cohort alone
 
     @field_validator("kind")

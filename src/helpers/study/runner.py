@@ -189,6 +189,10 @@ def job_for(study: Study, page: Page, workplace: Path) -> Job:
         results=page.folder.parent,
         cache=study.cache,
         device=study.device,
+        earlier_parameters={
+            name: study.parameters(study.notebooks[name], page.cohort.name) for name in page.notebook.after
+        },
+        scheduler=study.scheduler,
     )
 
 

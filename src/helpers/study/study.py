@@ -20,6 +20,7 @@ class Study:
     profile: str = "standard"
     device: str = "auto"
     only: tuple[str, ...] = ()
+    scheduler: str = ""
     # The user's parameter values by cohort and chapter.
     chosen: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # with those; reported together with the tables'
@@ -37,17 +38,12 @@ class Study:
         return self.out / "results"
 
     def chapters_of(self, cohort: str) -> list[Notebook]:
-        return [
-            notebook for notebook in self.notebooks.values() if self.manifest.cohorts[cohort].kind in notebook.kinds
-        ]
+        spec = self.manifest.cohorts[cohort]
+        return _with_earlier([n for n in self.notebooks.values() if spec.kind in n.kinds], spec.chapters)
 
     def wanted(self, cohort: str) -> list[Notebook]:
         """Return the cohort's chapters that `only` asks for, with those they come after."""
-        chapters = self.chapters_of(cohort)
-        names = set(self.only or self.notebooks)
-        for notebook in reversed(chapters):
-            names |= set(notebook.after) if notebook.name in names else set()
-        return [notebook for notebook in chapters if notebook.name in names]
+        return _with_earlier(self.chapters_of(cohort), self.only)
 
     def parameters(self, notebook: Notebook, cohort: str) -> dict[str, Any]:
         """Return every parameter's value: the user's, or else the profile's, or else the notebook's."""
@@ -55,6 +51,13 @@ class Study:
         if self.manifest.cohorts[cohort].evidence == "simulated":
             values |= notebook.simulated_profiles.get(self.profile, {})
         return values | self.chosen.get((cohort, notebook.name), {})
+
+
+def _with_earlier(chapters: list[Notebook], asked: Iterable[str]) -> list[Notebook]:
+    names = set(asked) or {notebook.name for notebook in chapters}
+    for notebook in reversed(chapters):
+        names |= set(notebook.after) if notebook.name in names else set()
+    return [notebook for notebook in chapters if notebook.name in names]
 
 
 def open_study(
@@ -65,16 +68,23 @@ def open_study(
     device: str = "auto",
     only: Iterable[str] = (),
     settings: Iterable[str] = (),
+    scheduler: str = "",
     notebooks: Path = shipped.NOTEBOOKS,
 ) -> Study:
     """Read a manifest, or the default one. `settings` are `CHAPTER.PARAMETER=VALUE`, and win over the manifest's."""
     path = path / "manifest.yaml" if path and path.is_dir() else path or shipped.DEFAULT_MANIFEST
     manifest = read_manifest(path)
     out = (out or shipped.default_out(path)).absolute()
-    study = Study(path, manifest, out, all_notebooks(notebooks), profile, device, tuple(only))
+    study = Study(path, manifest, out, all_notebooks(notebooks), profile, device, tuple(only), scheduler)
     for chapter, values in manifest.parameters.items():
         _choose(study, f"{path}: parameters", chapter, values or {})
     for name, cohort in manifest.cohorts.items():
+        fitting = [notebook.name for notebook in study.notebooks.values() if cohort.kind in notebook.kinds]
+        study.problems += [
+            f"{path}: cohorts > {name} > chapters: '{chapter}' is not for its kind. {suggest(chapter, fitting)}"
+            for chapter in cohort.chapters
+            if chapter not in fitting
+        ]
         for chapter, values in cohort.parameters.items():
             _choose(study, f"{path}: cohorts > {name} > parameters", chapter, values or {}, name)
     for setting in settings:

@@ -1,0 +1,136 @@
+"""A cohort's slides or volumes as a notebook sees them: apply a function to each, with caching and exclusions."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from helpers.errors import SlideError
+from helpers.study.cache import digest
+from helpers.study.chapter import Chapter
+from helpers.study.fingerprints import Result, Stored, code_of, hash_of, once, store
+
+Opener = Callable[..., AbstractContextManager[Any]]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One function on one specimen. It is the same here and on a cluster's worker."""
+
+    opener: Opener
+    facts: dict[str, Any]
+    attach: Callable[..., Any] | None  # joins the open file to its survey; None for the survey itself
+    survey: Any
+    function: Callable[..., Any]
+    own: dict[str, Any]
+
+    def __call__(self, settings: dict[str, Any]) -> Any:
+        """Return the function's result, or the `SlideError` that it raises."""
+        try:
+            with self.opener(**self.facts) as opened:
+                return self.function(
+                    self.attach(opened, self.survey) if self.attach else opened, **settings, **self.own
+                )
+        except SlideError as error:
+            return SlideError(str(error))
+
+
+class SpecimenSet:
+    """Surveys each row's file. `table` is indexed by id, and loses each row that is excluded.
+
+    `facts` takes a row to the arguments of `opener`, among them `path`. A measuring function receives
+    `attach(opened, its survey)`.
+    """
+
+    def __init__(
+        self,
+        run: Chapter,
+        rows: pd.DataFrame,
+        *,
+        noun: str,
+        facts: Callable[[pd.Series], dict[str, Any]],
+        opener: Opener,
+        attach: Callable[..., Any],
+        survey: Callable[..., Any],
+        **settings: Any,
+    ) -> None:
+        self._run, self._noun, self._facts, self._opener, self._attach = run, noun, facts, opener, attach
+        self.table = rows.set_index(rows.columns[0], drop=False).rename_axis(None)
+        self._code = digest(code_of(opener), code_of(survey), hash_of(settings))
+        self._surveys: dict[str, Path] = {}
+        self.surveys: Stored[Any] = Stored(self._surveys)
+        self._surveys |= self._apply(survey, settings, {}, list(self.table.index), surveyed=False)
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[Any]:
+        with self._opener(**self._facts(self.table.loc[name])) as opened:
+            yield self._attach(opened, self.surveys[name])
+
+    def map(
+        self,
+        function: Callable[..., Result],
+        *,
+        each: Mapping[str, Mapping[str, Any] | Callable[[str], Any]] | None = None,
+        only: Iterable[str] | None = None,
+        **settings: Any,
+    ) -> Stored[Result]:
+        """Return `function(specimen, **settings)` for every row, or for those in `only`.
+
+        `each` holds further arguments that differ by row, as mappings or functions of the id. A result is computed
+        again only if the file, an argument or the function's code has changed. A row for which the function raises
+        `SlideError` is excluded.
+        """
+        names = [name for name in (self.table.index if only is None else only) if name in self.table.index]
+        return Stored(self._apply(function, settings, each or {}, names, surveyed=True))
+
+    def once(self, function: Callable[..., Result], **settings: Any) -> Result:
+        """Return `function(**settings)`, cached in the same way, for a step such as training that spans rows."""
+        return once(self._run, function, **settings)
+
+    def _apply(
+        self,
+        function: Callable[..., Any],
+        settings: dict[str, Any],
+        each: Mapping[str, Any],
+        names: list[str],
+        *,
+        surveyed: bool,
+    ) -> dict[str, Path]:
+        code, files = digest(self._code, code_of(function), hash_of(settings)), {}
+
+        def undone() -> Iterator[tuple[str, Task]]:
+            for name in self._run.progress(names, function.__name__.replace("_", " ")):
+                row = self.table.loc[name]
+                facts = self._facts(row)
+                own = {key: by(name) if callable(by) else by[name] for key, by in each.items()}
+                key = digest(code, hash_of(own), repr(facts | {"path": row["path_digest"]}))
+                files[name] = self._run.cache / function.__name__ / key
+                if not files[name].exists():
+                    attach, survey = (self._attach, self.surveys[name]) if surveyed else (None, None)
+                    yield name, Task(self._opener, facts, attach, survey, function, own)
+
+        if self._run.job.scheduler:
+            from helpers.study.cluster import fan_out
+
+            results = fan_out(undone(), settings, self._run.job)
+        else:
+            results = ((name, task(settings)) for name, task in undone())
+        failed = {}
+        for name, result in results:
+            if isinstance(result, SlideError):
+                failed[name] = str(result)
+            else:
+                store(result, files[name])
+        for name in filter(failed.__contains__, names):
+            self._run.exclude(name, failed[name])
+            self.table = self.table.drop(name)
+            self._surveys.pop(name, None)
+            del files[name]
+        if self.table.empty:
+            self._run.stop(
+                f"No {self._noun} of this cohort could be measured. The front page gives the reason for each."
+            )
+        return files

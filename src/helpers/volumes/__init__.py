@@ -1,0 +1,1 @@
+"""Reading, patching and encoding 3D images. Arrays are depth, row, column, channel."""

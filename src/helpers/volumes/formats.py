@@ -1,0 +1,178 @@
+"""Opening each file format without reading its voxels."""
+
+import math
+import re
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+from helpers.errors import SlideError
+from helpers.volumes.stored import NeedsColumn, Stored, stacked, voxel_size
+
+TIFFS, PICTURES = (".tif", ".tiff", ".btf"), (".png", ".jpg", ".jpeg", ".bmp")
+NIFTIS, HDF5S = (".nii", ".nii.gz"), (".h5", ".hdf5", ".hdf")
+ZARR_MARKS = ("zarr.json", ".zattrs", ".zarray", ".zgroup")
+WHOLE_PAGE_BYTES = 64e6  # a larger compressed page is decoded by strip or tile
+
+
+def open_stored(path: Path, dataset: str | None, files: ExitStack) -> Stored:
+    """Open a file or folder. What has to be closed afterwards goes on `files`."""
+    name = path.name.casefold()
+    if path.is_dir():
+        return _zarr(path) if any((path / mark).exists() for mark in ZARR_MARKS) else _folder(path)
+    if name.endswith(TIFFS):
+        return _tiff(path)
+    if name.endswith(NIFTIS):
+        return _nifti(path)
+    if name.endswith(HDF5S):
+        return _hdf5(path, dataset, files)
+    if name.endswith(".dcm"):
+        from helpers.volumes.dicom import dicom_series
+
+        return dicom_series([path])
+    raise SlideError("it is not a TIFF stack, folder of slices, OME-Zarr, NIfTI, DICOM series or HDF5 file.")
+
+
+def _tiff(path: Path) -> Stored:
+    """The file is opened anew for each read, so that a folder of thousands holds none open."""
+    with tifffile.TiffFile(path) as file:
+        series = file.series[0]
+        if len(file.series) > 1 and all(len(other.pages) == 1 for other in file.series):  # written a page at a time
+            return stacked([_tiff_series(path, file, at) for at in range(len(file.series))], "Z")
+        if sum(other.size >= series.size for other in file.series) > 1:
+            raise SlideError("it holds several images. Save each volume as a file of its own.")
+        return replace(_tiff_series(path, file, 0), voxel_um=_tiff_voxel(file))
+
+
+def _tiff_series(path: Path, file: tifffile.TiffFile, at: int) -> Stored:
+    series = file.series[at]
+    shape, offset, dtype = series.shape, series.dataoffset, series.dtype.newbyteorder(file.byteorder)
+    if offset is not None and offset + series.nbytes > path.stat().st_size:
+        raise SlideError("the file is cut short. Copy it again.")
+    chunks = "page" if series.keyframe.nbytes <= WHOLE_PAGE_BYTES else "strile"
+
+    def read(where: tuple[slice, ...]) -> Any:
+        if offset is not None:
+            return np.array(np.memmap(path, dtype, "r", offset, shape)[where])
+        if series.nbytes <= WHOLE_PAGE_BYTES:
+            return tifffile.imread(path, series=at)[where]
+        return tifffile.imread(path, series=at, level=0, selection=where, chunkmode=chunks)
+
+    return Stored(shape, series.dtype, read, series.axes.replace("S", "C"))
+
+
+def _tiff_voxel(file: tifffile.TiffFile) -> Any:
+    if file.ome_metadata:
+        image = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]
+        pixels = (image[0] if isinstance(image, list) else image)["Pixels"]
+        keys = [f"PhysicalSize{axis}" for axis in "ZYX"]
+        return voxel_size([pixels.get(key) for key in keys], [pixels.get(f"{key}Unit", "µm") for key in keys])
+    if (imagej := file.imagej_metadata) and "unit" in imagej:
+        per_x, per_y = file.pages.first.resolution
+        units = [imagej.get(key, imagej["unit"]) for key in ("zunit", "yunit", "unit")]
+        return voxel_size([imagej.get("spacing", 1), 1 / per_y, 1 / per_x], units)  # ImageJ leaves a spacing of 1 out
+    return None
+
+
+def _picture(path: Path) -> Stored:
+    with Image.open(path) as image:
+        mode = "RGB" if image.mode in ("P", "RGBA", "LA") else image.mode
+        corner = np.asarray(Image.new(mode, (1, 1)))
+        shape = (image.height, image.width, *corner.shape[2:])
+
+    def read(where: tuple[slice, ...]) -> np.ndarray:
+        with Image.open(path) as image:
+            return np.asarray(image.convert(mode))[where]
+
+    return Stored(shape, corner.dtype, read, "YXC"[: len(shape)])
+
+
+def _folder(path: Path) -> Stored:
+    files = [file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")]
+    slices = [file for file in files if file.suffix.casefold() in TIFFS + PICTURES]
+    if not slices:
+        from helpers.volumes.dicom import dicom_series
+
+        return dicom_series(files)
+    return stacked(
+        [_tiff(file) if file.suffix.casefold() in TIFFS else _picture(file) for file in _in_order(slices)], "Z"
+    )
+
+
+def _in_order(slices: list[Path]) -> list[Path]:
+    """Sort slices by the one number in which their names differ, so that 2 comes before 10."""
+    names = [re.split(r"(\d+)", file.name.casefold()) for file in slices]
+    numbers = [[int(part) for part in name[1::2]] for name in names]
+    alike = len({tuple(name[::2]) for name in names}) == 1
+    varying = [values for values in zip(*numbers, strict=True) if len(set(values)) > 1] if alike else []
+    if not varying or any(len(set(values)) < len(slices) for values in varying):
+        raise SlideError(
+            "its folder is not one series of numbered slices. Keep one volume and one channel, or its merged "
+            "channels, in each folder, and move other images out."
+        )
+    steps = np.diff(sorted(varying[-1]))
+    if steps.max() > 1.5 * steps.min():
+        after = sorted(varying[-1])[int(steps.argmax())]
+        raise SlideError(f"a slice is missing after number {after}. Add it, or number the slices evenly.")
+    return [file for _, file in sorted(zip(numbers, slices, strict=True))]
+
+
+def _zarr(path: Path) -> Stored:
+    import zarr
+
+    node: Any = zarr.open(path, mode="r")
+    if isinstance(node, zarr.Array):
+        return Stored(node.shape, node.dtype, node.__getitem__, "?" * node.ndim)
+    if "bioformats2raw.layout" in node.attrs.get("ome", node.attrs):
+        node = node["0"]
+    image = node.attrs.get("ome", node.attrs)["multiscales"][0]
+    finest, axes = image["datasets"][0], image.get("axes", "tczyx")
+    array = node[finest["path"]]
+    axes = [axis if isinstance(axis, dict) else {"name": axis} for axis in axes]
+    steps = finest.get("coordinateTransformations", []) + image.get("coordinateTransformations", [])
+    scale = np.prod([np.ones(array.ndim), *(step["scale"] for step in steps if "scale" in step)], axis=0)
+    order = "".join(axis["name"][0].upper() for axis in axes)
+    space = [order.index(letter) for letter in "ZYX" if letter in order]
+    voxel = voxel_size(scale[space].tolist(), [axes[at].get("unit") for at in space])
+    return Stored(array.shape, array.dtype, array.__getitem__, order, voxel)
+
+
+def _nifti(path: Path) -> Stored:
+    import nibabel
+
+    image: Any = nibabel.load(path, mmap=False, keep_file_open=True)
+    voxel = voxel_size(image.header.get_zooms()[2::-1], [image.header.get_xyzt_units()[0]] * 3)
+    axes = "XYZ".ljust(len(image.shape), "?")[: len(image.shape)]
+    return Stored(image.shape, image.get_data_dtype(), image.dataobj.__getitem__, axes, voxel)
+
+
+def _hdf5(path: Path, dataset: str | None, files: ExitStack) -> Stored:
+    import h5py
+
+    file, found = files.enter_context(h5py.File(path, "r")), {}
+
+    def note(name: str, node: Any) -> None:
+        if isinstance(node, h5py.Dataset) and node.ndim >= 3:
+            found[name] = node
+
+    file.visititems(note)
+    most = max((math.prod(node.shape) for node in found.values()), default=0)
+    largest = [name for name, node in found.items() if math.prod(node.shape) == most]
+    names = [name.strip(" /") for name in re.split("[,;]", dataset)] if dataset else largest
+    if not names or (len(names) > 1 and not dataset) or set(names) - set(found):
+        raise NeedsColumn(
+            f"it holds {len(largest)} arrays that could be the volume. Name one in the dataset column as it is "
+            "named inside the file, or several, separated by commas, to use them as channels."
+        )
+    parts = []
+    for node in map(found.__getitem__, names):
+        sizes = list(node.attrs.get("element_size_um", []))  # as Fiji and ilastik write it
+        parts.append(
+            Stored(node.shape, node.dtype, node.__getitem__, "?" * node.ndim, voxel_size(sizes, ["um"] * len(sizes)))
+        )
+    return stacked(parts, "C")

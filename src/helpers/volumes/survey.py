@@ -1,0 +1,114 @@
+"""A first look at a volume, on evenly spaced planes: where its tissue is, and the range of its intensities."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from skimage.filters import threshold_otsu
+
+from helpers.errors import SlideError
+from helpers.volumes.reader import Volume
+from helpers.volumes.sampling import Sampling
+
+CELLS_PER_PATCH, SMALLEST_CELL = 16, 4
+MAX_CELLS = 1024  # along a side
+CLIPPED_PERCENT = (0.1, 99)  # the top 1 % is clipped, as published; the bottom takes off a camera's offset
+CLEAR_GAP = 5  # between background and tissue, in deviations of the background; one smooth hump gives about 2.5
+SAMPLED_VOXELS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`overview` and `tissue` are (planes, rows, columns) in cells of `cell` voxels, at the depths `planes`."""
+
+    shape: tuple[int, ...]
+    planes: np.ndarray
+    cell: int
+    overview: np.ndarray  # uint8
+    tissue: np.ndarray
+    background: str  # dark, bright or none
+    low: np.ndarray  # for each channel, the stored values that become 0 and 255
+    high: np.ndarray
+    mean: float  # of the tissue's stored values
+
+    def rgb(self, block: np.ndarray) -> np.ndarray:
+        """Return stored values (..., channels) as uint8 (..., 3). Channels take red, green and blue in turn."""
+        scaled = (block - self.low) * (255 / (self.high - self.low))
+        scaled = np.clip(scaled, 0, 255, out=scaled)
+        if scaled.shape[-1] == 2:
+            scaled = np.concatenate([scaled, scaled.mean(-1, keepdims=True)], -1)
+        elif scaled.shape[-1] > 3:
+            scaled = np.stack([scaled[..., colour::3].mean(-1) for colour in range(3)], -1)
+        return np.broadcast_to(scaled.astype(np.uint8), (*block.shape[:-1], 3))
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """An open volume with its survey: what a measuring function receives."""
+
+    volume: Volume
+    survey: Survey
+    sampling: Sampling
+
+
+def survey(volume: Volume, sampling: Sampling) -> Survey:
+    depth, rows, columns = volume.shape
+    if any(np.less(volume.shape, sampling.patch)):
+        raise SlideError("it is smaller than one patch. Set a smaller patch_voxels, or leave it out.")
+    n_planes = min(depth, sampling.n_planes)
+    planes = ((np.arange(n_planes) + 0.5) * depth / n_planes).astype(int)
+    cell = max(min(sampling.patch[1:]) // CELLS_PER_PATCH, -(-max(rows, columns) // MAX_CELLS), SMALLEST_CELL)
+    every = int(np.sqrt(n_planes * (rows // cell) * (columns // cell) / SAMPLED_VOXELS)) + 1
+    found = [_cells(volume, int(z), cell, every) for z in planes]
+    means, spreads, samples = (np.stack(part) for part in zip(*found, strict=True))
+    if means.min() == means.max():
+        raise SlideError("it is blank: every voxel has the same value.")
+    tissue, background = find_tissue(means, spreads, sampling.background, gap=-(-min(sampling.patch[1:]) // cell))
+    inside = samples[tissue[:, ::every, ::every]] if tissue[:, ::every, ::every].any() else samples
+    low, high = np.percentile(inside.reshape(-1, volume.n_channels), CLIPPED_PERCENT, axis=0).astype(np.float32)
+    high = np.where(high > low, high, np.maximum(samples.max((0, 1, 2)), low + 1)).astype(np.float32)
+    dim, bright = np.percentile(means, (0, 99.5))
+    overview = (255 * np.clip((means - dim) / (bright - dim or 1), 0, 1)).astype(np.uint8)
+    return Survey(volume.shape, planes, cell, overview, tissue, background, low, high, float(inside.mean()))
+
+
+def _cells(volume: Volume, z: int, cell: int, every: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each cell's mean and deviation over all channels, and one voxel of every few cells."""
+    rows, columns = (side // cell * cell for side in volume.shape[1:])
+    step, parts = volume.rows_at_once(8, cell), []  # as if 8 deep, to leave room for the floats
+    for top in range(0, rows, step):
+        band = volume.read((z, top, 0), (1, min(step, rows - top), columns))[0]
+        gray, size = band.mean(-1, dtype=np.float32), (columns // cell, len(band) // cell)
+        mean = cv2.resize(gray, size, interpolation=cv2.INTER_AREA)
+        away = np.abs(gray - cv2.resize(mean, gray.shape[::-1], interpolation=cv2.INTER_NEAREST))
+        parts.append((mean, cv2.resize(away, size, interpolation=cv2.INTER_AREA), band[::cell, ::cell].copy()))
+    means, spreads, samples = (np.concatenate(part) for part in zip(*parts, strict=True))
+    return means, spreads, samples[::every, ::every].astype(np.float32)
+
+
+def find_tissue(means: np.ndarray, spreads: np.ndarray, background: str, *, gap: int) -> tuple[np.ndarray, str]:
+    """Return the tissue among cells (planes, rows, columns), and the kind of background that was found.
+
+    A background is a clearly separate level at one end of the range, and is taken to be bright only if that end is
+    much the smoother. With none, all is tissue. Gaps of `gap` cells and holes in a plane, such as lumens, are tissue.
+    """
+    low, high = np.percentile(means, (1, 99))
+    if background == "none" or low == high:
+        return np.ones(means.shape, bool), "none"
+    level = np.clip((means - low) / (high - low), 0, 1)
+    chosen = background
+    if background == "auto":
+        upper = level > threshold_otsu(level)
+        chosen = "bright" if np.median(spreads[upper]) < np.median(spreads[~upper]) / 2 else "dark"
+    # On a log scale, dim tissue lies nearer to bright tissue than to the background.
+    level = np.log((1 - level if chosen == "bright" else level) + 0.05)
+    tissue = level > threshold_otsu(level)
+    empty = np.median(level[~tissue])
+    deviation = 1.48 * np.median(np.abs(level[~tissue] - empty))
+    if background == "auto" and np.median(level[tissue]) - empty < CLEAR_GAP * deviation:
+        return np.ones(means.shape, bool), "none"
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (gap | 1, gap | 1))
+    padded = np.pad(tissue.astype(np.uint8), ((0, 0), (gap, gap), (gap, gap)), "edge")  # or it would close on the faces
+    closed = [cv2.morphologyEx(plane, cv2.MORPH_CLOSE, disc)[gap:-gap, gap:-gap] for plane in padded]
+    return np.stack([ndimage.binary_fill_holes(plane) for plane in closed]), chosen
