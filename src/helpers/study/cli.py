@@ -99,6 +99,7 @@ def run(
     scheduler: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Measure slides and volumes on the workers of this Dask scheduler.")
     ] = "",
+    jobs: Annotated[int, typer.Option(min=0, help="Cohorts to run at once. By default one a core, up to four.")] = 0,
     strict: Annotated[bool, typer.Option("--strict", help="Fail if data is missing or a slide is excluded.")] = False,
 ) -> None:
     from helpers.study import runner, summary
@@ -114,6 +115,7 @@ def run(
             only=only or (),
             settings=settings or (),
             scheduler=scheduler,
+            jobs=jobs,
         )
         if scheduler:
             from helpers.study.cluster import connect

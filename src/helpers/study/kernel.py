@@ -5,7 +5,9 @@ import re
 import subprocess
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -22,22 +24,38 @@ class _OwnKernel(AsyncKernelManager):
     """Ignores installed kernels, one of which may be another environment's `python3`."""
 
     def __init__(self, **options: Any) -> None:
-        # Unix sockets lie in the user's private runtime folder, so no port is opened.
+        # Unix sockets lie beside the connection file, in a private folder, so no port is opened.
+        self._private = TemporaryDirectory()
+        options["connection_file"] = str(Path(self._private.name, "kernel.json"))
         transport = "ipc" if os.name == "posix" else "tcp"
         super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), transport=transport)
 
-    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        # What a cell prints goes to the notebook. The process's own stream holds only its shutdown chatter.
-        await super().start_kernel(**options, stderr=subprocess.DEVNULL)
 
+def execute(
+    notebook: Path,
+    executed: Path,
+    parameters: dict[str, Any],
+    cwd: Path,
+    tell: Callable[[str], None],
+    cancelled: threading.Event,
+) -> None:
+    """Run a notebook in `cwd`, passing its progress to `tell`. Raise `ChapterFailed`, naming the cell, if it fails.
 
-def execute(notebook: Path, executed: Path, parameters: dict[str, Any], cwd: Path, tell: Callable[[str], None]) -> None:
-    """Run a notebook in `cwd`, passing its progress to `tell`. Raise `ChapterFailed`, naming the cell, if it fails."""
-    finished = threading.Event()
+    Several can run at once, in threads. Setting `cancelled` kills the kernel.
+    """
+    finished, processes = threading.Event(), []
+
+    class Kernel(_OwnKernel):
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            # What a cell prints goes to the notebook. The process's own stream holds only its shutdown chatter.
+            await super().start_kernel(**options | {"cwd": str(cwd), "stderr": subprocess.DEVNULL})
+            processes.append(self.provisioner.process)  # type: ignore[union-attr]
 
     def relay() -> None:
         while not finished.wait(0.25):
-            if (cwd / "progress").exists():
+            for process in processes if cancelled.is_set() else ():
+                process.kill()
+            with suppress(FileNotFoundError):
                 tell((cwd / "progress").read_text(encoding="utf-8", errors="replace"))
 
     watcher = threading.Thread(target=relay, daemon=True)
@@ -48,9 +66,8 @@ def execute(notebook: Path, executed: Path, parameters: dict[str, Any], cwd: Pat
             executed,
             parameters,
             kernel_name="python3",
-            cwd=cwd,
             progress_bar=False,
-            kernel_manager_class=_OwnKernel,
+            kernel_manager_class=Kernel,
         )
     except PapermillExecutionError as error:
         last = [line for line in re.sub(r"\x1b\[[\d;]*m", "", error.evalue).splitlines() if line]

@@ -4,17 +4,23 @@ A chapter works in `<out>/work`. Its folder moves into `<out>/results` in one re
 results that no longer match their inputs move to `<out>/outdated`.
 """
 
+import itertools
 import shutil
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import joblib
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn
 from rich.text import Text
 
 from helpers.errors import ChapterFailed, InputError
@@ -30,6 +36,7 @@ STAMP_FILE = ".finished.json"
 BOOK_STAMP = ".pathbook"  # marks an html folder as ours to replace
 EXECUTED = "executed.ipynb"
 SUMMARIES = ("claims.csv", "excluded.csv", "run.json")
+MAX_JOBS = 4  # cohorts at once, by default. Each may be measuring a slide, which takes up to 3 GB.
 
 
 class Stamp(BaseModel):
@@ -94,21 +101,48 @@ def run_study(study: Study, console: Console) -> Outcome:
         if stamp.parent not in current:
             retire(study, stamp.parent)
     wanted = [page for page in pages if page.notebook in study.wanted(page.cohort.name)]
-    for number, page in enumerate(wanted, 1):
-        label = f"[{number}/{len(wanted)}] {page.notebook.name} on {page.cohort.name}"
-        if page.folder in current:
-            console.print(f"{label}: unchanged")
-        elif stopped := [
-            p
-            for p in pages
-            if p.cohort is page.cohort
-            and p.notebook.name in page.notebook.after
-            and (not p.folder.exists() or p.report.stopped)
-        ]:
-            console.print(f"{label}: skipped, because {stopped[0].notebook.name} measured nothing")
-        else:
-            run_page(study, page, label, console)
+    run_pages(study, wanted, current, console)
     return Outcome(cohorts, [page for page in pages if page.folder.exists()])
+
+
+def run_pages(study: Study, pages: list[Page], current: set[Path], console: Console) -> None:
+    """Run those that are not `current`: each cohort's in order, and `study.jobs` cohorts at once."""
+    for page in pages:
+        if page.folder not in current:
+            retire(study, page.folder)
+    cancelled, counter = threading.Event(), itertools.count(1)
+    progress = Progress(
+        SpinnerColumn(), TextColumn("{task.description}", markup=False), console=console, transient=True
+    )
+
+    def run_cohort(own: list[Page]) -> None:
+        for page in own:
+            label = f"{page.notebook.name} on {page.cohort.name}"
+            earlier = [other for other in own if other.notebook.name in page.notebook.after]
+            if cancelled.is_set():
+                return
+            if page.folder in current:
+                outcome = "unchanged"
+            elif stopped := [other for other in earlier if not other.folder.exists() or other.report.stopped]:
+                outcome = f"skipped, because {stopped[0].notebook.name} measured nothing"
+            else:
+                task = progress.add_task(label)
+                run_page(study, page, partial(_tell, progress, task, label), cancelled)
+                progress.remove_task(task)
+                outcome = f"{page.stamp.seconds:.0f} s"
+            console.print(f"[{next(counter)}/{len(pages)}] {label}: {outcome}")
+
+    with progress, ThreadPoolExecutor(study.jobs or min(joblib.cpu_count(), MAX_JOBS)) as pool:
+        try:
+            chains = [list(own) for _, own in itertools.groupby(pages, lambda page: page.cohort.name)]
+            for chain in as_completed([pool.submit(run_cohort, own) for own in chains]):
+                chain.result()
+        finally:
+            cancelled.set()  # after a failure or Ctrl-C, the others end at once
+
+
+def _tell(progress: Progress, task: TaskID, label: str, step: str) -> None:
+    progress.update(task, description=f"{label} {step}")
 
 
 def load_cohorts(study: Study, names: list[str], console: Console) -> list[Loaded]:
@@ -196,10 +230,9 @@ def job_for(study: Study, page: Page, workplace: Path) -> Job:
     )
 
 
-def run_page(study: Study, page: Page, label: str, console: Console) -> None:
+def run_page(study: Study, page: Page, tell: Callable[[str], None], cancelled: threading.Event) -> None:
     from helpers.study.kernel import execute
 
-    retire(study, page.folder)
     workplace = study.out / "work" / page.cohort.name
     job = job_for(study, page, workplace)
     (workplace / JOB_FILE).write_text(job.model_dump_json(), encoding="utf-8")
@@ -207,10 +240,7 @@ def run_page(study: Study, page: Page, label: str, console: Console) -> None:
     changed = {name: value for name, value in page.parameters.items() if value != page.notebook.defaults[name]}
     start = time.perf_counter()
     try:
-        with console.status(Text(label)) as status:
-            execute(
-                page.notebook.path, unfinished, changed, workplace, lambda step: status.update(Text(f"{label} {step}"))
-            )
+        execute(page.notebook.path, unfinished, changed, workplace, tell, cancelled)
         report = Report.model_validate_json((job.folder / REPORT_FILE).read_bytes())
         if unshown := {finding.figure for finding in report.findings.values()} - set(report.figures):
             raise ChapterFailed(f"its claims link to figures that it does not show: {', '.join(sorted(unshown))}")
@@ -228,4 +258,3 @@ def run_page(study: Study, page: Page, label: str, console: Console) -> None:
     page.folder.parent.mkdir(parents=True, exist_ok=True)
     job.folder.rename(page.folder)
     shutil.rmtree(workplace)
-    console.print(f"{label}: {seconds:.0f} s")

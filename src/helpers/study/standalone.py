@@ -26,9 +26,7 @@ def prepare(chapter: str, manifest: str, cohort: str) -> Job:
         if loaded.missing:
             raise InputError(loaded.missing)
         *earlier, own = (page for page in runner.plan(study, loaded) if page.notebook in study.wanted(loaded.name))
-        for page in earlier:
-            if not runner.is_current(study, page):
-                runner.run_page(study, page, page.notebook.name, console)
+        runner.run_pages(study, earlier, {page.folder for page in earlier if runner.is_current(study, page)}, console)
         return runner.job_for(study, own, study.out / "scratch" / loaded.name)
 
 

@@ -21,6 +21,7 @@ class Study:
     device: str = "auto"
     only: tuple[str, ...] = ()
     scheduler: str = ""
+    jobs: int = 0  # cohorts that run at once; 0 leaves it to the number of cores
     # The user's parameter values by cohort and chapter.
     chosen: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # with those; reported together with the tables'
@@ -69,13 +70,14 @@ def open_study(
     only: Iterable[str] = (),
     settings: Iterable[str] = (),
     scheduler: str = "",
+    jobs: int = 0,
     notebooks: Path = shipped.NOTEBOOKS,
 ) -> Study:
     """Read a manifest, or the default one. `settings` are `CHAPTER.PARAMETER=VALUE`, and win over the manifest's."""
     path = path / "manifest.yaml" if path and path.is_dir() else path or shipped.DEFAULT_MANIFEST
     manifest = read_manifest(path)
     out = (out or shipped.default_out(path)).absolute()
-    study = Study(path, manifest, out, all_notebooks(notebooks), profile, device, tuple(only), scheduler)
+    study = Study(path, manifest, out, all_notebooks(notebooks), profile, device, tuple(only), scheduler, jobs)
     for chapter, values in manifest.parameters.items():
         _choose(study, f"{path}: parameters", chapter, values or {})
     for name, cohort in manifest.cohorts.items():

@@ -17,6 +17,7 @@ from helpers.learning.encoders import Encoder, load_encoder
 
 VIDEO = "r2plus1d_18"
 BATCH_VOXELS = 600_000
+N_CUTS = 4  # in each direction
 
 
 class PatchEncoder(nn.Module):
@@ -35,6 +36,13 @@ class PatchEncoder(nn.Module):
         self.stages, self.flat, self.side_px = nn.ModuleList(stages), flat, side_px
         self.register_buffer("mean", torch.as_tensor(mean).flatten().float())
         self.register_buffer("deviation", torch.as_tensor(deviation).flatten().float())
+
+    @property
+    def way(self) -> str:
+        """How it reads a cuboid, in a reader's words."""
+        if self.flat:
+            return "three cuts" if isinstance(self, ThreeCuts) else "flat"
+        return "inflated" if any(isinstance(module, ThreeWays) for module in self.modules()) else "video"
 
     def extra_repr(self) -> str:
         return f"flat={self.flat}, side_px={self.side_px}"
@@ -63,6 +71,18 @@ class PatchEncoder(nn.Module):
         dtype = torch.bfloat16 if fast_bfloat16(device) else torch.float32
         self.stages.to(dtype=dtype, memory_format=layout)  # type: ignore[call-overload]
         return self.to(device).eval()
+
+
+class ThreeCuts(PatchEncoder):
+    """A flat encoder that reads a cuboid from above and from two sides, at evenly spaced cuts."""
+
+    def forward(self, patches: torch.Tensor) -> torch.Tensor:
+        cuts = (patches.movedim(axis, 1) for axis in (1, 2, 3))
+        steps = (max(side // N_CUTS, 1) for side in patches.shape[1:4])
+        encode = super().forward
+        return torch.cat(
+            [encode(cut[:, step // 2 :: step].contiguous()) for cut, step in zip(cuts, steps, strict=True)], 1
+        )
 
 
 class ThreeWays(nn.Module):
@@ -120,20 +140,19 @@ def _resnet_stages(encoder: Encoder) -> list[nn.Module]:
     return [_fold_norms(stage) for stage in stages]
 
 
-def plane_encoder(encoder: Encoder) -> PatchEncoder:
+def plane_encoder(encoder: Encoder, kind: type[PatchEncoder] = PatchEncoder) -> PatchEncoder:
     """A ResNet takes a patch at its own size. Any other network gets the size that it was trained on."""
     if isinstance(encoder.network, timm.models.ResNet):
-        return PatchEncoder(_resnet_stages(encoder), encoder.mean, encoder.deviation, flat=True)
-    return PatchEncoder([encoder.network], encoder.mean, encoder.deviation, flat=True, side_px=encoder.side_px)
+        return kind(_resnet_stages(encoder), encoder.mean, encoder.deviation, flat=True)
+    return kind([encoder.network], encoder.mean, encoder.deviation, flat=True, side_px=encoder.side_px)
 
 
 def inflated_encoder(encoder: Encoder) -> PatchEncoder:
+    """Only a plain ResNet can be inflated. Any other network reads three cuts."""
     try:
         stages = [_inflate(stage) for stage in _resnet_stages(encoder)]
-    except (TypeError, AttributeError) as error:
-        raise Unavailable(
-            f"Only a plain ResNet can be inflated to 3D. Set cuboid_encoder to one, or to {VIDEO}."
-        ) from error
+    except (TypeError, AttributeError):
+        return plane_encoder(encoder, ThreeCuts)
     return PatchEncoder(stages, encoder.mean, encoder.deviation, flat=False)
 
 
@@ -155,8 +174,9 @@ def video_encoder(file: Path | None) -> PatchEncoder:
     return PatchEncoder([_fold_norms(stage.eval()) for stage in stages], mean, deviation, flat=False)
 
 
-def cuboid_encoder(name: str, folder: Path = Path(), architecture: str = "") -> PatchEncoder:
-    """Load R(2+1)D, by its name or a file whose name starts so, or else inflate a 2D network."""
+def cuboid_encoder(name: str, folder: Path = Path(), architecture: str = "", inflate: bool = True) -> PatchEncoder:
+    """Load R(2+1)D, by its name or a file whose name starts so, or else a 2D network."""
     if Path(name).name.startswith(VIDEO):
         return video_encoder(None if name == VIDEO else folder / name)
-    return inflated_encoder(load_encoder(name, folder, architecture))
+    network = load_encoder(name, folder, architecture)
+    return inflated_encoder(network) if inflate else plane_encoder(network, ThreeCuts)

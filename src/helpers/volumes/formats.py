@@ -42,6 +42,9 @@ def _tiff(path: Path) -> Stored:
     """The file is opened anew for each read, so that a folder of thousands holds none open."""
     with tifffile.TiffFile(path) as file:
         series = file.series[0]
+        file.filehandle.seek(file.pages.next_page_offset or 0)  # tifffile only logs a broken chain of pages
+        if any(file.filehandle.read(file.tiff.offsetsize)) or series.dataoffset is None and None in series.pages:
+            raise SlideError("the file is cut short, or lacks some of its planes. Copy it again.")
         if len(file.series) > 1 and all(len(other.pages) == 1 for other in file.series):  # written a page at a time
             return stacked([_tiff_series(path, file, at) for at in range(len(file.series))], "Z")
         if sum(other.size >= series.size for other in file.series) > 1:
@@ -49,7 +52,13 @@ def _tiff(path: Path) -> Stored:
         return replace(_tiff_series(path, file, 0), voxel_um=_tiff_voxel(file))
 
 
-def _tiff_series(path: Path, file: tifffile.TiffFile, at: int) -> Stored:
+def _tiff_slice(path: Path) -> Stored:
+    """A slice's metadata may describe the whole series, and knows nothing of the distance between slices."""
+    with tifffile.TiffFile(path, is_ome=False) as file:
+        return _tiff_series(path, file, 0, is_ome=False)
+
+
+def _tiff_series(path: Path, file: tifffile.TiffFile, at: int, **options: Any) -> Stored:
     series = file.series[at]
     shape, offset, dtype = series.shape, series.dataoffset, series.dtype.newbyteorder(file.byteorder)
     if offset is not None and offset + series.nbytes > path.stat().st_size:
@@ -60,8 +69,8 @@ def _tiff_series(path: Path, file: tifffile.TiffFile, at: int) -> Stored:
         if offset is not None:
             return np.array(np.memmap(path, dtype, "r", offset, shape)[where])
         if series.nbytes <= WHOLE_PAGE_BYTES:
-            return tifffile.imread(path, series=at)[where]
-        return tifffile.imread(path, series=at, level=0, selection=where, chunkmode=chunks)
+            return tifffile.imread(path, series=at, **options)[where]
+        return tifffile.imread(path, series=at, level=0, selection=where, chunkmode=chunks, **options)
 
     return Stored(shape, series.dtype, read, series.axes.replace("S", "C"))
 
@@ -100,7 +109,7 @@ def _folder(path: Path) -> Stored:
 
         return dicom_series(files)
     return stacked(
-        [_tiff(file) if file.suffix.casefold() in TIFFS else _picture(file) for file in _in_order(slices)], "Z"
+        [_tiff_slice(file) if file.suffix.casefold() in TIFFS else _picture(file) for file in _in_order(slices)], "Z"
     )
 
 

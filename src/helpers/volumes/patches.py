@@ -23,8 +23,10 @@ class Encoded:
 
 
 def _starts(side: int, patch: int, step: int) -> np.ndarray:
-    """A grid that leaves the same margin at both ends."""
-    return np.arange((side - patch) % step // 2, side - patch + 1, step)
+    """A grid from face to face. Patches overlap where the side is no multiple of them, unless little is left over."""
+    if (side - patch) % step <= step / 4:
+        return np.arange((side - patch) % step // 2, side - patch + 1, step)
+    return np.linspace(0, side - patch, (side - patch) // step + 2).astype(int)
 
 
 def patch_corners(

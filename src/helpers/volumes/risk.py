@@ -11,11 +11,12 @@ from scipy import special
 
 from helpers.learning.folds import case_folds
 from helpers.learning.mil import AttentionMIL, Pooled, Recipe, Standardise, class_loss, fit_folds
-from helpers.learning.survival import N_PERIODS, log_hazard, survival_loss
+from helpers.learning.survival import survival_loss
 from helpers.learning.weights import load_weights, save_weights
 from helpers.volumes.outcomes import N_FOLDS
 
-N_OUTPUTS = {"label": 2, "time": N_PERIODS}
+N_OUTPUTS = {"label": 2, "time": 1}
+PATCHES_PER_STEP = 256  # at least
 
 
 def outcome_folds(rows: pd.DataFrame, seed: int) -> pd.Series:
@@ -38,7 +39,7 @@ class FoldModel:
         """Return the log odds of label 1, or the log hazard in standard deviations of the training cases."""
         if self.outcome == "label":
             return outputs[..., 1] - outputs[..., 0]
-        return (log_hazard(outputs) - self.centre) / self.spread
+        return (outputs[..., 0] - self.centre) / self.spread
 
     def risk(self, pooled: Pooled, rows: np.ndarray | slice = slice(None)) -> float:
         """Return the probability of label 1, or the score of a time, from some `rows` of a bag."""
@@ -81,14 +82,14 @@ def fit_risk(
     Each step draws half of a typical bag, or `max_drawn` patches if that is fewer.
     """
     used = rows[rows.index.isin(bags)].dropna(subset=outcome).assign(fold=lambda rows: folds[rows.index])
-    half = np.median([len(bags[name]) for name in used.index]) / 2
+    drawn = int(min(max(np.median([len(bags[name]) for name in used.index]) / 2, 4), max_drawn))
     networks = fit_folds(
         [bags[name] for name in used.index],
         used,
         N_OUTPUTS[outcome],
         folds=sorted(set(folds)),
-        loss_for=class_loss if outcome == "label" else survival_loss,
-        recipe=Recipe(steps=steps, bag_size=int(min(max(half, 4), max_drawn))),
+        loss_for=class_loss if outcome == "label" else lambda rows, _: survival_loss(rows),
+        recipe=Recipe(steps=steps, bag_size=drawn, bags_per_step=max(PATCHES_PER_STEP // drawn, 16)),
         seed=seed,
         device=device,
     )

@@ -1,0 +1,95 @@
+"""Risk models and attributions, on bags of features in which a few patches are marked."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from lifelines.utils import concordance_index
+from sklearn.metrics import roc_auc_score
+
+from helpers.errors import InputError
+from helpers.learning.survival import survival_loss
+from helpers.volumes.attribution import attributions
+from helpers.volumes.curves import show_halves
+from helpers.volumes.outcomes import concordance, summarise
+from helpers.volumes.risk import fit_risk, load_models, outcome_folds, save_models
+
+OPTIONS = {"steps": 60, "max_drawn": 16, "seed": 0, "device": "cpu"}
+
+
+def cohort(n=60, seed=0):
+    """The first five patches of a case with label 1 are marked, and its hazard is e² times as high."""
+    rng, names = np.random.default_rng(seed), [f"{at:03}" for at in range(n)]
+    label = np.arange(n) % 2
+    time, seen = rng.exponential(np.exp(-2.0 * label)), rng.uniform(0, 2, n)
+    rows = pd.DataFrame(
+        {"case_id": names, "label": label * 1.0, "time": np.minimum(time, seen), "event": (time < seen) * 1.0}, names
+    )
+    bags = rng.normal(size=(n, 20, 8)).astype(np.float16)
+    bags[label == 1, :5, 0] += 4
+    return rows, dict(zip(names, bags, strict=True))
+
+
+def measured(risks, rows, outcome):
+    return summarise(concordance(risks.to_frame(0), rows, outcome, n_resamples=200, seed=0)[0])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_concordance_agrees_with_scikit_learn_and_lifelines_with_ties(seed):
+    rows, rng = cohort(seed=seed)[0].round({"time": 1}), np.random.default_rng(seed)
+    risks = rows["label"] + rng.integers(3, size=len(rows))
+    assert measured(risks, rows, "label")["ours"] == pytest.approx(roc_auc_score(rows["label"], risks))
+    assert measured(risks, rows, "time")["ours"] == pytest.approx(
+        concordance_index(rows["time"], -risks, rows["event"])
+    )
+
+
+def test_the_survival_loss_is_the_likelihood_of_the_life_table():
+    rows = pd.DataFrame(
+        {"time": [1, 1, 1, 2, 3, 3, 4, 4], "event": [1, 1, 1, 0, 1, 1, 1, 0], "case_id": list("abcdefgh")}
+    )
+    first, second = 3.5 / 9, 3.5 / 5  # the periods meet at 2, and each count gains half a case
+    likelihood = first**3 * (1 - first) ** 5 * second**3 * (1 - second)
+    assert survival_loss(rows, 2)(torch.zeros(8, 1), np.arange(8)) == pytest.approx(-np.log(likelihood) / 8)
+
+
+@pytest.mark.parametrize(("outcome", "least"), [("label", 0.95), ("time", 0.65)])
+def test_marked_patches_are_learned_attributed_and_saved(tmp_path, outcome, least):
+    rows, bags = cohort()
+    rows.loc[["000", "001"], ["label", "time", "event"]] = np.nan
+    fitted = fit_risk(bags, rows, outcome_folds(rows, 0), outcome, **OPTIONS)
+    risks = fitted.risks(bags)
+    assert measured(risks, rows, outcome)["ours"] > least
+    assert risks["001"] > risks["000"], "cases with no outcome get a risk too"
+    for name in ("003", "005", "007"):
+        shares, change = attributions(fitted.of(name), bags[name])
+        assert shares.sum() == pytest.approx(change, abs=1e-3)
+        assert shares[:5].mean() > shares[5:].mean()
+    save_models(tmp_path / "m.safetensors", fitted, "simulated")
+    assert load_models(tmp_path / "m.safetensors", "simulated", torch.device("cpu")).risks(bags).equals(risks)
+    with pytest.raises(InputError, match="only simulated"):
+        load_models(tmp_path / "m.safetensors", "own", torch.device("cpu"))
+
+
+def test_three_copies_of_each_volume_change_nothing_and_leak_nothing():
+    rows, bags = cohort()
+    bags = {name: bag[5:] + bag[-1] for name, bag in bags.items()}  # each case has its own look, and no mark
+    tripled = pd.concat(rows.rename(index=lambda name, copy=copy: name + copy) for copy in "abc").sort_index()
+    found = []
+    for table in (rows, tripled):
+        own = {name: bags[name[:3]] for name in table.index}
+        found.append(
+            measured(fit_risk(own, table, outcome_folds(table, 0), "time", **OPTIONS).risks(own), table, "time")
+        )
+    assert found[1] == pytest.approx(found[0], abs=1e-3)
+    assert found[0]["low"] < 0.5
+
+
+def test_halves_recover_a_hazard_ratio_and_give_none_where_it_is_infinite():
+    rows, (figure, axes) = cohort(400)[0], plt.subplots(3)
+    found = show_halves(axes[0], rows["label"], rows, "")[0]
+    assert found["low"] < np.exp(2) < found["high"] and found["p"] < 1e-6
+    assert np.isnan(show_halves(axes[1], -rows["time"], rows, "")[0]["ours"])
+    assert np.isnan(show_halves(axes[2], rows["time"] * 0, rows, "")[0]["p"])
+    plt.close(figure)

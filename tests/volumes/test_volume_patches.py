@@ -1,0 +1,128 @@
+"""Tissue, patches and encoders, on blocks whose answers are known."""
+
+import numpy as np
+import pytest
+import tifffile
+import timm
+import torch
+from safetensors.torch import save_file
+from scipy import ndimage
+from torchvision.models import video
+
+from helpers.errors import SlideError, Unavailable
+from helpers.learning.encoders import Encoder
+from helpers.volumes import encoders, reader
+from helpers.volumes.patches import cuboid_features, patch_corners, read_patches
+from helpers.volumes.reader import Volume
+from helpers.volumes.sampling import Sampling, fitting_patch
+from helpers.volumes.survey import Specimen, survey
+
+SAMPLING = Sampling(patch=(8, 32, 32))
+SHAPE = (16, 160, 200)
+CUBOIDS = np.random.default_rng(0).integers(0, 256, (2, 8, 32, 32, 3), np.uint8)
+
+
+def specimen(folder, voxels):
+    tifffile.imwrite(folder / "v.tif", voxels, photometric="minisblack")
+    volume = Volume(folder / "v.tif")
+    return Specimen(volume, survey(volume, SAMPLING), SAMPLING)
+
+
+def texture():
+    rng = np.random.default_rng(0)
+    smooth = ndimage.gaussian_filter(rng.normal(size=SHAPE), 1.5)
+    return smooth / smooth.std(), rng.normal(size=SHAPE)
+
+
+def network(name="resnet18"):
+    torch.manual_seed(0)
+    return Encoder(
+        timm.create_model(name, num_classes=0, **({"zero_init_last": False} if "resnet" in name else {}))
+    ).eval()
+
+
+@pytest.mark.parametrize(
+    ("empty", "dim", "bright", "found"),
+    [(100, 400, 400, "dark"), (100, 400, 1500, "dark"), (9000, 9600, 9600, "dark"), (2400, 1500, 1100, "bright")],
+)
+def test_tissue_is_found_with_its_lumen_and_its_dim_half(tmp_path, empty, dim, bright, found):
+    y, x = np.ogrid[: SHAPE[1], : SHAPE[2]]
+    radius, (grain, noise) = np.hypot(y - 80, x - 100), texture()
+    voxels = np.where((radius < 70) & (radius > 25), np.where(x < 100, dim, bright) + 40 * grain, empty) + 5 * noise
+    surveyed = specimen(tmp_path, voxels.astype(np.uint16)).survey
+    assert surveyed.background == found
+    assert surveyed.tissue.mean() == pytest.approx((radius < 70).mean(), rel=0.08)
+
+
+def test_tissue_from_face_to_face_is_all_tissue_and_all_covered(tmp_path):
+    found = specimen(tmp_path, (120 + 20 * texture()[0]).astype(np.uint8)[:, :, :180])
+    covered = np.zeros(found.survey.shape, bool)
+    for z, y, x in patch_corners(found.survey, SAMPLING):
+        covered[z : z + 8, y : y + 32, x : x + 32] = True
+    assert found.survey.tissue.all() and covered.all()
+
+
+def test_a_blank_volume_is_refused(tmp_path):
+    with pytest.raises(SlideError, match="blank"):
+        specimen(tmp_path, np.full(SHAPE, 7, np.uint8))
+
+
+def test_features_do_not_depend_on_bit_depth_or_on_how_much_is_read_at_once(tmp_path, monkeypatch):
+    voxels, encoder = (120 + 20 * texture()[0]).astype(np.uint8), encoders.inflated_encoder(network())
+    expected = cuboid_features(specimen(tmp_path, voxels), encoder=encoder)
+    monkeypatch.setattr(reader, "BLOCK_BYTES", 1000)
+    deeper = specimen(tmp_path, voxels.astype(np.uint16) * 128 + 500)
+    assert np.array_equal(cuboid_features(deeper, encoder=encoder).features, expected.features)
+    corners = patch_corners(deeper.survey, SAMPLING, overlap=2)
+    for (z, y, x), patch in zip(corners, read_patches(deeper, corners, SAMPLING.patch), strict=True):
+        assert np.array_equal((patch[..., 0] - 500) // 128, voxels[z : z + 8, y : y + 32, x : x + 32])
+
+
+def test_the_patch_is_the_papers_unless_volumes_are_small():
+    assert fitting_patch([(400, 2000, 900)]) == (32, 128, 128)
+    assert fitting_patch([(12, 510, 667)]) == (8, 128, 128)
+    assert fitting_patch([(6, 64, 64), (6, 70, 70), (500, 900, 900)]) == (6, 32, 32)
+
+
+def test_inflated_filters_are_the_flat_ones_in_three_directions():
+    flat, x = torch.nn.Conv2d(2, 3, 3, padding=1), torch.randn(1, 2, 5, 6, 7)
+    with torch.no_grad():
+        solid = encoders.ThreeWays(flat)(x)[0]
+        for axis in range(3):
+            by_slice = flat(x[0].movedim(1 + axis, 0))[:, axis].movedim(0, axis)
+            assert torch.allclose(solid[axis], by_slice, atol=1e-5)
+
+
+def test_a_plane_encoder_gives_the_networks_own_stages():
+    encoder = network()
+    with torch.no_grad():
+        images = (torch.from_numpy(CUBOIDS[:, 0]).permute(0, 3, 1, 2) - encoder.mean) / encoder.deviation
+        stages = encoder.network.forward_intermediates(images, indices=[1, 2, 3], intermediates_only=True)
+    expected = torch.cat([stage.mean((2, 3)) for stage in stages], 1).numpy()
+    assert encoders.plane_encoder(encoder).encode(CUBOIDS[:, :1]) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(("name", "way"), [("resnet18", "inflated"), ("test_vit", "three cuts")])
+def test_cuboid_encoders_notice_the_order_of_planes_and_a_flat_one_does_not(name, way):
+    ordered = np.sort(CUBOIDS, axis=1)
+    shuffled = ordered[:, [0, 7, 1, 6, 2, 5, 3, 4]]
+    solid, flat = encoders.inflated_encoder(network(name)), encoders.plane_encoder(network(name))
+    assert (solid.way, flat.way) == (way, "flat")
+    assert flat.encode(ordered) == pytest.approx(flat.encode(shuffled), abs=1e-4)
+    assert solid.encode(ordered) != pytest.approx(solid.encode(shuffled), abs=1e-2)
+
+
+def test_r2plus1d_loads_from_a_file_and_never_keeps_random_weights(tmp_path):
+    torch.manual_seed(0)
+    net = video.r2plus1d_18().eval()
+    save_file(net.state_dict(), tmp_path / "r2plus1d_18-local.safetensors")
+    prepare = video.R2Plus1D_18_Weights.KINETICS400_V1.transforms(crop_size=(32, 32), resize_size=(32, 32))
+    net.fc = torch.nn.Identity()
+    with torch.no_grad():
+        expected = net(prepare(torch.from_numpy(CUBOIDS).permute(0, 1, 4, 2, 3))).numpy()
+    encoder = encoders.cuboid_encoder("r2plus1d_18-local.safetensors", tmp_path)
+    assert encoder.way == "video"
+    assert encoder.encode(CUBOIDS)[:, -512:] == pytest.approx(expected, rel=1e-3, abs=1e-4)
+    save_file(net.stem.state_dict(), tmp_path / "r2plus1d_18-part.safetensors")
+    with pytest.raises(Unavailable, match="could not be loaded"):
+        encoders.cuboid_encoder("r2plus1d_18-part.safetensors", tmp_path)
