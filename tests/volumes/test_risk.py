@@ -15,7 +15,7 @@ from helpers.volumes.curves import show_halves
 from helpers.volumes.outcomes import concordance, summarise
 from helpers.volumes.risk import fit_risk, load_models, outcome_folds, save_models
 
-OPTIONS = {"steps": 60, "max_drawn": 16, "seed": 0, "device": "cpu"}
+OPTIONS = {"steps": 100, "max_drawn": 16, "seed": 0, "device": "cpu"}
 
 
 def cohort(n=60, seed=0):

@@ -75,6 +75,7 @@ class AttentionMIL(nn.Module):
         self.front, hidden = front, recipe.hidden
         self.embed = nn.Sequential(nn.Linear(front.n_features, hidden), nn.GELU(), nn.Dropout(recipe.dropout))  # type: ignore[arg-type]
         self.content, self.score, self.head = nn.Linear(hidden, 32), nn.Linear(32, 1), nn.Linear(hidden, n_outputs)
+        nn.init.zeros_(self.head.weight)  # brief training would not forget a random start
         self.gate = None if recipe.published else nn.Linear(hidden, 32)
 
     def instances(self, instances: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
