@@ -1,8 +1,8 @@
-# pathbook adds the title. papermill has already executed the notebooks.
+# pathbook adds the title and the table of contents. papermill has already executed the notebooks.
 author: ""
 copyright: ""
 only_build_toc_files: true
-exclude_patterns: [_build, _intro.md]
+exclude_patterns: [_build]
 execute:
   execute_notebooks: "off"
 parse:
@@ -18,6 +18,7 @@ sphinx:
                  sphinx_book_theme, helpers.study.sphinx_hooks]
     smartquotes: false
     html_show_copyright: false
+    html_use_index: false
     html_show_search_summary: false  # browsers refuse to fetch the summaries from file://
     html_context: {default_mode: auto}
     nb_code_prompt_show: Show code

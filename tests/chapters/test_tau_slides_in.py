@@ -2,8 +2,6 @@
 
 import re
 import shutil
-from html.parser import HTMLParser
-from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import pandas as pd
@@ -12,8 +10,10 @@ import timm
 from safetensors.torch import save_file
 from shapely import box
 
+from books import broken_links, browsing, files_holding, read_pages
 from helpers.simulate.tau_slides import Settings, write_cohort
 from helpers.simulate.truth import read_truth
+from helpers.study.sheets import read_csv
 from planted import Scene, write_qupath, write_svs
 from studies import pathbook, result, write_study
 
@@ -39,7 +39,13 @@ def built(tmp_path_factory):
     rows[0]["regions"] = "r.geojson"
     rows += [{"slide_id": "blank", "path": "blank.svs"}, {"slide_id": "<i>cut", "path": "cut.svs"}]
     save_file(timm.create_model("test_resnet").state_dict(), encoder := folder / "tiny.safetensors")
-    extra = f"    title: '{TITLE}'\ntitle: '{TITLE}'\nparameters: {{tau_mil: {{encoder: '{encoder}', architecture: test_resnet}}}}"
+    (folder / "burdens.csv").write_text("slide_id,region,burden\na,tissue,0.1\n")
+    extra = f"""    title: '{TITLE}'
+  <b>d: {{kind: tau_burdens, table: burdens.csv}}
+title: '{TITLE}'
+parameters:
+  tau_mil: {{encoder: '{encoder}', architecture: test_resnet}}
+  tau_segmentation: {{viewed: ['{IDS[5]}', '{IDS[4]}', blank]}}"""
     manifest = write_study(folder, "tau_slides", rows, extra)
     run = pathbook("book", manifest, "--profile", "quick")
     assert run.exit_code == 0, run.output
@@ -69,42 +75,48 @@ def test_exclusions_are_named_everywhere_and_fail_a_strict_run(built):
     assert pathbook("run", manifest, "--profile", "quick", "--strict").exit_code == 1
 
 
-class Page(HTMLParser):
-    def __init__(self, file):
-        super().__init__()
-        self.elements, self.text = [], ""
-        self.feed(file.read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.elements.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data if self.lasttag != "script" else ""
-
-
 def test_the_book_keeps_text_as_text_and_needs_nothing_outside_itself(built):
     site = built[0].parent / "_build/html"
-    pages = {file.resolve(): Page(file) for file in site.rglob("*.html") if "_static" not in file.parts}
-    assert TITLE in pages[(site / "index.html").resolve()].text
-    assert IDS[4] in pages[(site / "c/slide_qc.html").resolve()].text
+    pages = read_pages(site)
+    assert TITLE in pages[site / "index.html"].text
+    assert IDS[4] in pages[site / "c/slide_qc.html"].text
     for file, page in pages.items():
         assert "<script>alert" not in file.read_text()
-        for tag, attributes in page.elements:
-            assert "onerror" not in attributes
-            address = urlsplit(attributes.get("src") or attributes.get("href") or "")
-            if address.scheme:
-                assert tag == "a" or address.scheme == "data"
-                continue
-            target = (file.parent / unquote(address.path)).resolve() if address.path else file
-            assert target.exists(), (file.name, address.path)
-            if address.fragment.startswith("figure-"):
-                assert any(found.get("id") == address.fragment for _, found in pages[target].elements)
+        assert not any("onerror" in attributes for _, attributes in page.elements)
+    assert broken_links(pages) == []
+
+
+def test_hostile_ids_stay_text_in_a_browser(built):
+    site = built[0].parent / "_build/html"
+    with browsing() as (page, faults):
+        for file in read_pages(site):
+            page.goto(file.as_uri())
+        page.goto((site / "c/tau_segmentation.html").as_uri())
+        menu = page.get_by_label("Slide", exact=True)
+        menu.select_option(index=1)
+        assert menu.locator("option").all_inner_texts() == [f"{IDS[5]} ($y^$)", f"{IDS[4]} (<b>x</b>)"]
+        assert TITLE in page.locator(".bd-article h1").inner_text()
+        page.goto((site / "search.html").as_uri() + "?q=burden")
+        page.locator("ul.search a", has_text=TITLE).first.wait_for()
+    assert faults == []
+
+
+def test_a_users_book_has_only_what_bears_on_their_cohorts(built):
+    site = built[0].parent / "_build/html"
+    pages = read_pages(site)
+    assert site / "own-slides.html" in pages
+    for file, page in pages.items():
+        assert not re.search("Vizcarra|Koga|Rajab|Song |model card|Cored plaque", page.text), file
+    assert "Slides measured: 6." in pages[site / "index.html"].text
+    assert "Classifying tauopathies" in pages[site / "departures.html"].text
+    offered, whole = read_csv(site / "claims.csv"), result(built[0], "claims.csv")
+    assert list(offered) == list(whole)
+    assert set(offered["paper"]) == {"Vega 2021"} and whole["paper"].nunique() == 5
 
 
 def test_no_path_file_name_or_header_reaches_the_book(built):
-    for file in (built[0].parent / "_build/html").rglob("*"):
-        if file.is_file():
-            assert not re.search(rb"private-folder|patient-\d|Jane Roe|site-packages", file.read_bytes()), file
+    site = built[0].parent / "_build/html"
+    assert files_holding(site, "private-folder", "Jane Roe", *(f"patient-{at}" for at in range(len(IDS)))) == []
 
 
 def test_adding_a_slide_or_changing_an_outline_measures_only_that_slide(built, tmp_path):

@@ -1,8 +1,8 @@
 import pytest
 
 from helpers.study.claims import Claim, all_claims, judge
+from helpers.study.contents import PAPERS
 from helpers.study.job import Finding
-from helpers.study.pages import PAPERS
 
 
 def verdict(evidence, published="0.5", holds=None, simulated=None, cases=10, **finding):

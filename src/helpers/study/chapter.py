@@ -11,11 +11,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NoReturn, Self, TypeVar
+from urllib.parse import quote
 
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import HTML, display
 from matplotlib.figure import Figure
+from PIL import Image
 
 from helpers import plots
 from helpers.errors import InputError
@@ -169,14 +171,21 @@ class Chapter:
         file = self.folder / "figures" / f"{name}.{subtype}"
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(content.getvalue())
-        image = html.tag("img", src=html.inline_image(content.getvalue(), subtype), alt=alt)
-        self._captioned(name, caption, data, image)
+        width, height = Image.open(content).size
+        # The notebook holds the picture itself, and the book's page takes it from `data-file`.
+        source = {"src": html.inline_image(content.getvalue(), subtype), "data_file": quote(self.url(file))}
+        image = html.tag("img", **source, alt=alt, width=width, height=height)
+        self._captioned(name, caption, data, image, html.link("Full size", self.url(file)))
+
+    def embed(self, content: html.Markup, name: str, caption: str, *, data: pd.DataFrame | None = None) -> None:
+        """Show HTML of the chapter's own, such as a viewer, as a figure."""
+        self._captioned(name, caption, data, content)
 
     def tabulate(self, table: pd.DataFrame, name: str, caption: str) -> None:
         """Show a table, without its index, and save it unrounded."""
         shown = html.table(table)
         if len(table) > OPEN_ROWS:
-            shown = html.tag("details", html.tag("summary", f"Show all {len(table):,} rows"), shown)
+            shown = html.folded(f"Show all {len(table):,} rows", shown)
         self._captioned(name, caption, table, shown)
 
     def compare_with_paper(self) -> None:
@@ -185,20 +194,19 @@ class Chapter:
         if ledger.empty:
             return self.say("This cohort tests none of the paper's claims.")
         tally = ", ".join(f"{n} {verdict}" for verdict, n in ledger["verdict"].value_counts().items())
-        folded = {} if len(ledger) > OPEN_ROWS else {"open": ""}
         self.show(
-            html.tag(
-                "details", html.tag("summary", f"Claims tested here: {tally}"), claims.ledger_table(ledger), **folded
-            )
+            html.folded(f"Claims tested here: {tally}", claims.ledger_table(ledger), shown=len(ledger) <= OPEN_ROWS)
         )
 
-    def _captioned(self, name: str, caption: str, data: pd.DataFrame | None, content: html.Markup) -> None:
+    def _captioned(
+        self, name: str, caption: str, data: pd.DataFrame | None, content: html.Markup, *links: html.Markup
+    ) -> None:
         if name in self.report.figures and Path(JOB_FILE).exists():
             raise ValueError(f"two figures are called {name}")
-        notes: list[object] = [html.badge(self.evidence), f" {caption} "]
         if data is not None:
             self.save(data, f"figures/{name}.csv")
-            notes.append(html.link("Data (CSV)", self.url(self.folder / "figures" / f"{name}.csv")))
+            links = (html.link("Data (CSV)", self.url(self.folder / "figures" / f"{name}.csv")), *links)
+        notes = [html.badge(self.evidence), f" {caption} ", html.tag("span", html.joined(links), class_="pb-files")]
         self.report.figures.append(name)
         self._write_report()
         self.show(html.tag("figure", content, html.tag("figcaption", *notes), id=f"figure-{name}", class_="pb-figure"))

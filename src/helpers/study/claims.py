@@ -130,6 +130,10 @@ def as_frame(rows: list[dict[str, object]]) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(("published", "ours", "low", "high", "p", "truth"), float) | {"cases": "Int64"})
 
 
+def _readable(reason: str) -> str:
+    return reason.replace("<=", "≤").replace(">=", "≥")
+
+
 def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str], str] | None = None) -> html.Markup:
     """Render ledger rows. `pages` gives the page of each cohort and chapter; without it, links stay on this page."""
     rows = []
@@ -150,7 +154,7 @@ def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str], str] | None 
                     html.tag("small", detail.removeprefix("; ")),
                 ),
                 "Evidence": html.tag("span", html.badge(row["evidence"]), html.tag("small", row["cohort"])),
-                "Verdict": html.tag("span", html.badge(row["verdict"]), html.tag("small", row["reason"])),
+                "Verdict": html.tag("span", html.badge(row["verdict"]), html.tag("small", _readable(row["reason"]))),
             }
         )
     return html.table(pd.DataFrame(rows), "pb-ledger")

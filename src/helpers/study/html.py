@@ -47,6 +47,19 @@ def link(label: object, path: str, anchor: str = "") -> Markup:
     return tag("a", label, href=quote(path) + (f"#{anchor}" if anchor else ""))
 
 
+def download(label: object, path: str) -> Markup:
+    return tag("a", label, href=quote(path), download="")
+
+
+def joined(items: Iterable[object], between: str = " · ") -> Markup:
+    return Markup(text(between).join(map(text, items)))
+
+
+def folded(summary: object, *children: object, shown: bool = False) -> Markup:
+    """Return content that a click on its summary opens and closes."""
+    return tag("details", tag("summary", summary), *children, **({"open": ""} if shown else {}))
+
+
 def bullets(items: Iterable[object]) -> Markup:
     return tag("ul", *(tag("li", item) for item in items))
 

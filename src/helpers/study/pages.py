@@ -1,20 +1,13 @@
-"""The book's generated pages: the front page with its ledger, and executed notebooks made fit to publish."""
+"""Executed notebooks made fit to publish, as pages and as downloads, and the Markdown that all pages are made of."""
 
+import copy
 import re
 
 import nbformat
-import pandas as pd
+from nbformat import NotebookNode
 
-from helpers.study import claims, html
+from helpers.study import html
 from helpers.study.runner import EXECUTED, Page
-
-PAPERS = {
-    "Vega 2021": "Tau in white matter",
-    "Vizcarra 2020": "Amyloid scores across institutions",
-    "Koga 2021": "A decision tree for PSP and CBD",
-    "Rajab 2023": "Neuropathology features of dementia",
-    "Song 2023": "MAMBA: survival from 3D pathology",
-}
 
 
 def as_text(title: str) -> str:
@@ -27,98 +20,77 @@ def raw(*markup: html.Markup) -> str:
     return "```{raw} html\n" + " ".join("".join(markup).splitlines()) + "\n```\n"
 
 
-def front_page(
-    title: str, ledger: pd.DataFrame, excluded: pd.DataFrame, missing: list[str], links: dict[tuple[str, str], str]
-) -> str:
-    """Return the front page. `links` gives the address of each finished cohort and chapter."""
-    blocks = [f"# {as_text(title)}\n", "```{include} _intro.md\n```\n"]
-    if missing:
-        blocks.append(raw(html.box("Missing from this build", html.bullets(missing), kind="warning")))
-    if len(excluded):
-        listed = html.table(excluded.rename(columns=str.capitalize))
-        blocks.append(raw(html.box(f"Excluded from the results: {len(excluded)}", listed, kind="warning")))
-    tally = pd.DataFrame(
-        {
-            "Study": html.link(f"{subject} ({paper})", "", _anchor(paper)),
-            "Verdicts": html.tag(
-                "span",
-                *(
-                    html.tag("span", f"{n} ", html.badge(str(verdict)), class_="pb-count")
-                    for verdict, n in ledger.loc[ledger["paper"] == paper, "verdict"].value_counts().items()
-                ),
-            ),
-        }
-        for paper, subject in PAPERS.items()
-    )
-    blocks.append(raw(html.table(tally)))
-    against = ledger[ledger["verdict"].isin(["differs", "not replicated", "method failed"])]
-    if len(against):
-        blocks += ["## Where we found something else\n", raw(claims.ledger_table(against, links))]
-    files = [html.link(name, name) for name in ("claims.csv", "excluded.csv", "run.json")]
-    blocks += [
-        "## The claims ledger\n",
-        "Each of our values links to its figure, and has its 95 % interval beneath it where it has one. "
-        "[How verdicts are reached](evidence.md) explains the labels.\n",
-        raw(html.tag("p", "Download ", files[0], ", ", files[1], " or ", files[2], ".")),
-    ]
-    for paper, subject in PAPERS.items():
-        rows = ledger[ledger["paper"] == paper]
-        blocks.append(f"({_anchor(paper)})=\n### {subject} ({paper})\n")
-        for label, part in (
-            ("tested", rows[rows["evidence"] != "none"]),
-            ("with no data", rows[rows["evidence"] == "none"]),
-        ):
-            if len(part):
-                shown = {"open": ""} if label == "tested" else {}
-                summary = html.tag("summary", f"Claims {label}: {len(part)}")
-                blocks.append(raw(html.tag("details", summary, claims.ledger_table(part, links), **shown)))
-    return "\n".join(blocks)
-
-
-def _anchor(paper: str) -> str:
-    return paper.lower().replace(" ", "-")
-
-
 def missing_page(title: str, reason: str) -> str:
     return f"# {as_text(title)}\n\n" + raw(
         html.box("The data for this page is missing", html.tag("p", reason), kind="warning")
     )
 
 
-def _fold_together(cells: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
+def downloadable(page: Page) -> NotebookNode:
+    """Return a page's executed notebook with no warning, traceback or local path."""
+    executed = nbformat.read(page.folder / EXECUTED, 4)
+    for cell in executed.cells:
+        cell.metadata = NotebookNode(tags=cell.metadata.get("tags", []))
+        if cell.cell_type != "code":
+            continue
+        if any(output.output_type == "error" for output in cell.outputs):
+            cell.metadata.tags.append("stopped")
+        cell.outputs = [
+            output for output in cell.outputs if output.output_type != "error" and output.get("name") != "stderr"
+        ]
+        if "injected-parameters" in cell.metadata.tags:
+            changed = [item for item in page.shown_parameters.items() if item not in page.notebook.defaults.items()]
+            cell.source = "\n".join(["# Set for this run", *(f"{name} = {value!r}" for name, value in changed)])
+    executed.metadata = NotebookNode({key: executed.metadata[key] for key in ("kernelspec", "language_info")})
+    return executed
+
+
+def gist(notebook: NotebookNode) -> html.Markup:
+    """Return the list of a `downloadable` notebook's takeaways, or else why it ended early."""
+    for tag, pattern in (("stopped", r"<p>.*?</p>(?=</div>)"), ("takeaways", r"<ul>.*</ul>")):
+        shown = "".join(text for cell in notebook.cells if tag in cell.metadata.tags for text in _shown(cell)[-1:])
+        if found := re.search(pattern, shown, re.DOTALL):
+            return html.Markup(found[0])
+    return html.Markup()
+
+
+def as_page(notebook: NotebookNode, cohort: str, address: str) -> NotebookNode:
+    """Return a `downloadable` notebook with its takeaways first, its code folded and its pictures in their files.
+
+    `cohort`, if given, goes under the title. `address` is where the page can offer the notebook from.
+    """
+    cells, takeaways = [], []
+    for cell in copy.deepcopy(notebook.cells):
+        cells.append(cell)
+        if cell.cell_type != "code":
+            continue
+        tags = cell.metadata.tags
+        for data in (output.data for output in cell.outputs if "text/html" in output.get("data", {})):
+            data["text/html"] = re.sub(
+                r'<img src="data:[^"]*" data-file=', '<img loading="lazy" src=', data["text/html"]
+            )
+        tags.append("hide-input")
+        if "takeaways" in tags:
+            takeaways = [nbformat.v4.new_markdown_cell(raw(*_shown(cell)), id="takeaways")]
+            tags[-1], cell.outputs = "remove-cell", []
+        if "stopped" in tags:
+            break
+    first, *others = _fold_together(cells)
+    title, _, opening = first.source.partition("\n")
+    offer = html.tag("p", html.download("Download the executed notebook", address), class_="pb-files")
+    first.source = "\n".join([title + f" *{as_text(f'({cohort})')}*" * bool(cohort), "", raw(offer), opening])
+    return NotebookNode(notebook, cells=[first, *takeaways, *others])
+
+
+def _shown(cell: NotebookNode) -> list[html.Markup]:
+    return [html.Markup(output.data["text/html"]) for output in cell.outputs if "text/html" in output.get("data", {})]
+
+
+def _fold_together(cells: list[NotebookNode]) -> list[NotebookNode]:
     """Join each code cell that shows nothing to the next, so that a run of them folds into one line."""
-    joined: list[nbformat.NotebookNode] = []
+    joined: list[NotebookNode] = []
     for cell in cells:
         if joined and cell.cell_type == joined[-1].cell_type == "code" and not joined[-1].outputs:
             cell.source = f"{joined.pop().source}\n\n{cell.source}"
         joined.append(cell)
     return joined
-
-
-def publishable(page: Page) -> nbformat.NotebookNode:
-    """Return an executed notebook with its takeaways first, its code folded, and no warning or local path."""
-    executed = nbformat.read(page.folder / EXECUTED, 4)
-    cells, takeaways = [], []
-    for cell in executed.cells:
-        tags = cell.metadata.get("tags", [])
-        cell.metadata = nbformat.NotebookNode(tags=tags)
-        cells.append(cell)
-        if cell.cell_type != "code":
-            continue
-        stopped = any(output.output_type == "error" for output in cell.outputs)
-        cell.outputs = [
-            output for output in cell.outputs if output.output_type != "error" and output.get("name") != "stderr"
-        ]
-        tags.append("hide-input")
-        if "injected-parameters" in tags:
-            changed = [item for item in page.shown_parameters.items() if item not in page.notebook.defaults.items()]
-            cell.source = "\n".join(["# Set for this run", *(f"{name} = {value!r}" for name, value in changed)])
-        if "takeaways" in tags:
-            shown = [html.Markup(output.data["text/html"]) for output in cell.outputs if "data" in output]
-            takeaways = [nbformat.v4.new_markdown_cell(raw(*shown), id="takeaways")]
-            tags[-1], cell.outputs = "remove-cell", []
-        if stopped:
-            break
-    cells = _fold_together(cells)
-    kept = {key: executed.metadata[key] for key in ("kernelspec", "language_info")}
-    return nbformat.v4.new_notebook(cells=[cells[0], *takeaways, *cells[1:]], metadata=kept)

@@ -1,0 +1,77 @@
+"""What one book holds: its papers, its claims, and the address of each page."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from helpers.study import summary
+from helpers.study.claims import all_claims
+from helpers.study.cohorts import Loaded
+from helpers.study.runner import Outcome, Page
+from helpers.study.study import Study
+
+PAPERS = {
+    "Vega 2021": "Tau in white matter",
+    "Vizcarra 2020": "Amyloid scores across institutions",
+    "Koga 2021": "A decision tree for PSP and CBD",
+    "Rajab 2023": "Neuropathology features of dementia",
+    "Song 2023": "MAMBA: survival from 3D pathology",
+}
+
+
+@dataclass
+class Contents:
+    study: Study
+    outcome: Outcome
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is about a user's cohorts, and so leaves out what does not bear on them."""
+        return any(cohort.evidence == "own" for cohort in self.study.manifest.cohorts.values())
+
+    @cached_property
+    def papers(self) -> list[str]:
+        studied = {paper for cohort in self.outcome.cohorts for paper in self.papers_of(cohort)}
+        return [paper for paper in PAPERS if paper in studied or not self.is_own]
+
+    @cached_property
+    def ledger(self) -> pd.DataFrame:
+        """The rows of claims.csv. A user's book has only the claims that cohorts of its kinds can test."""
+        rows = summary.ledger(self.study, self.outcome)
+        chapters = {book.name for cohort in self.outcome.cohorts for book in self.study.chapters_of(cohort.name)}
+        testable = [name for name, claim in all_claims().items() if claim.chapter in chapters and claim.holds]
+        return rows[rows["claim_id"].isin(testable) | (rows["evidence"] != "none")] if self.is_own else rows
+
+    @cached_property
+    def folders(self) -> dict[str, str]:
+        """Each cohort's folder, which is its name if that is safe in an address."""
+        return {
+            cohort.name: cohort.name if re.fullmatch(r"[A-Za-z0-9]\w*", cohort.name, re.ASCII) else f"cohort-{number}"
+            for number, cohort in enumerate(self.outcome.cohorts, 1)
+        }
+
+    @cached_property
+    def links(self) -> dict[tuple[str, str], str]:
+        """The address of each finished cohort and chapter."""
+        return {(page.cohort.name, page.notebook.name): f"{self.stem(page)}.html" for page in self.outcome.pages}
+
+    def stem(self, page: Page) -> str:
+        """Return a page's address without its ending, which is also the folder of its files."""
+        return f"{self.folders[page.cohort.name]}/{page.notebook.name}"
+
+    def pages_of(self, cohort: Loaded) -> list[Page]:
+        return [page for page in self.outcome.pages if page.cohort is cohort]
+
+    def papers_of(self, cohort: Loaded) -> set[str]:
+        chapters = {notebook.name for notebook in self.study.chapters_of(cohort.name)}
+        return {claim.paper for claim in all_claims().values() if claim.chapter in chapters}
+
+
+def cohort_title(cohort: Loaded) -> str:
+    return cohort.spec.title or cohort.name
+
+
+def paper_title(paper: str) -> str:
+    return f"{PAPERS[paper]} ({paper})"
