@@ -7,8 +7,6 @@ execute:
   execute_notebooks: "off"
 parse:
   myst_enable_extensions: [colon_fence, deflist]  # no maths, links or substitutions: users' text stays text
-html:
-  extra_footer: Built with pathbook. For research, not diagnosis.
 launch_buttons:
   binderhub_url: ""
 sphinx:
@@ -25,6 +23,7 @@ sphinx:
     nb_code_prompt_hide: Hide code
     html_theme_options:
       navbar_persistent: []
+      extra_footer: Built with pathbook. For research, not diagnosis.
       footer_content_items: [extra-footer.html]
       use_download_button: true
       use_fullscreen_button: false

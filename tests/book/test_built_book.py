@@ -116,7 +116,7 @@ def test_a_count_leads_to_the_ledger_and_a_value_to_its_figure(site, tab):
     chapter(site, "simulated_tau/tau_burden")
     tab.goto((site / "index.html").as_uri())
     tab.locator(".pb-board td[data-label='Only checked in simulation'] a").first.click()
-    tab.locator(":target a[href^='simulated_tau/tau_burden.html#figure-']").first.click()
+    tab.locator("section:has(> :target) a[href^='simulated_tau/tau_burden.html#figure-']").first.click()
     tab.wait_for_url("**/tau_burden.html#figure-*")
     tab.wait_for_function("Math.abs(document.querySelector('figure:target').getBoundingClientRect().top) < 250")
 

@@ -186,7 +186,8 @@ def _spots(section: Section, layer: Overlay | Points, side_px: int, n: int) -> l
         amount = np.histogram2d(layer.xy_um[:, 1], layer.xy_um[:, 0], edges)[0].ravel()
     else:
         amount = totals(np.nan_to_num(layer.values))
-    squares = np.flatnonzero(cover >= cover.max() / 2)
+    enough = min(0.9 * cover.max(), np.sort(cover)[-max(n, 1) :][0])  # fuller squares, as long as there are `n`
+    squares = np.flatnonzero(cover >= max(enough, cover.max() / 4))
     ranked = squares[np.argsort(-amount[squares] / cover[squares], kind="stable")]
     chosen = ranked[np.linspace(0, len(ranked) - 1, min(n, len(ranked))).round().astype(int)]
     return [(rows[square // len(columns)], columns[square % len(columns)]) for square in chosen]

@@ -53,15 +53,15 @@ def data_credits(contents: Contents) -> str:
         listed = html.bullets(html.joined([f"{label}: ", fact], "") for label, fact in facts.items() if fact)
         blocks += [f"### {as_text(name)}\n", raw(html.tag("p", source.credit), listed)]
     others = {
-        "simulated": ("Simulated cohorts", "pathbook generated these, and they hold no real tissue or person: "),
+        "simulated": ("Simulated cohorts", "pathbook generated these, and they hold no real tissue or person."),
         "own": (
             "Your own cohorts",
-            "These are this study's own, and pathbook grants no licence to them: ",
+            "These are this study's own, and pathbook grants no licence to them.",
         ),
     }
     for evidence, (heading, sentence) in others.items():
         if titles := [cohort_title(cohort) for cohort in contents.outcome.cohorts if cohort.spec.evidence == evidence]:
-            blocks += [f"### {heading}\n", raw(html.tag("p", sentence, "; ".join(titles), "."))]
+            blocks += [f"### {heading}\n", raw(html.tag("p", sentence), html.bullets(titles))]
     return "\n".join(blocks)
 
 
@@ -79,7 +79,7 @@ def run_record_page(contents: Contents) -> str:
                 "Seconds": round(chapter["seconds"]),
                 "Device": chapter["device"],
                 "Seed": "–" if chapter["seed"] is None else str(chapter["seed"]),
-                "Parameters not at their default": ", ".join(f"{key} = {value}" for key, value in changed.items()),
+                "Parameters not at their default": ", ".join(f"{key}={value}" for key, value in changed.items()),
             }
         )
     versions, minutes = record["versions"], sum(chapter["seconds"] for chapter in record["chapters"]) / 60
@@ -87,10 +87,10 @@ def run_record_page(contents: Contents) -> str:
         f"pathbook {versions['pathbook']} made this book with the {record['profile']} profile, on Python "
         f"{versions['python']} and {record['platform']}. Its chapters took {minutes:.1f} minutes when they last ran."
     )
-    opening += " That profile is for tests, so it has few repeats." * (record["profile"] == "quick")
+    opening += " The quick profile is for tests, so it has few repeats." * (record["profile"] == "quick")
     files = [html.download(name, name) for name in ("run.json", "claims.csv", "excluded.csv")]
     inputs = [
-        html.folded(f"{cohort}: {len(checksums)}", _pairs(checksums, "Input", "Checksum or settings"))
+        html.folded(f"Inputs of {cohort}: {len(checksums)}", _pairs(checksums, "Input", "Checksum or settings"))
         for cohort, checksums in record["inputs"].items()
         if checksums
     ]

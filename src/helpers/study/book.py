@@ -59,9 +59,10 @@ def render_book(study: Study, outcome: Outcome) -> Path:
 
 
 def _build(source: Path) -> Path:
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", "."]
-    options = ["--warningiserror", "--keep-going", "-q"]
-    built = subprocess.run([*command, *options], cwd=source, capture_output=True, encoding="utf-8", errors="replace")
+    # jsonschema would spend a second on importing this optional checker, which nothing here uses.
+    program = "import sys; sys.modules['rfc3987_syntax'] = None; from jupyter_book.cli.main import main; main()"
+    command = [sys.executable, "-c", program, "build", "--warningiserror", "--keep-going", "-q", "."]
+    built = subprocess.run(command, cwd=source, capture_output=True, encoding="utf-8", errors="replace")
     if built.returncode:
         raise ChapterFailed(
             f"Jupyter Book could not render {source}:\n{built.stderr.partition('Traceback')[0] or built.stderr}"

@@ -16,6 +16,7 @@ from urllib.parse import quote
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import HTML, display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -166,15 +167,15 @@ class Chapter:
     ) -> None:
         """Show and close a figure, and save it with its data. A `photo` is stored as JPEG."""
         subtype, content = "jpeg" if photo else "png", io.BytesIO()
-        figure.savefig(content, format=subtype, pil_kwargs={"quality": 88, "subsampling": 0} if photo else None)
+        picture = _drawn(figure)
+        picture.save(content, subtype, **({"quality": 88, "subsampling": 0} if photo else {}))
         plt.close(figure)
         file = self.folder / "figures" / f"{name}.{subtype}"
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(content.getvalue())
-        width, height = Image.open(content).size
         # The notebook holds the picture itself, and the book's page takes it from `data-file`.
         source = {"src": html.inline_image(content.getvalue(), subtype), "data_file": quote(self.url(file))}
-        image = html.tag("img", **source, alt=alt, width=width, height=height)
+        image = html.tag("img", **source, alt=alt, width=picture.width, height=picture.height)
         self._captioned(name, caption, data, image, html.link("Full size", self.url(file)))
 
     def embed(self, content: html.Markup, name: str, caption: str, *, data: pd.DataFrame | None = None) -> None:
@@ -213,3 +214,10 @@ class Chapter:
 
     def _write_report(self) -> None:
         write_json(self.folder / REPORT_FILE, self.report.model_dump())
+
+
+def _drawn(figure: Figure) -> Image.Image:
+    """Return the pixels that `savefig` would write. It draws a figure twice, where once is enough."""
+    figure.set_dpi(plt.rcParams["savefig.dpi"])
+    content, size = FigureCanvasAgg(figure).print_to_buffer()
+    return Image.frombytes("RGBA", size, content).convert("RGB")

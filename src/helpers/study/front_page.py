@@ -27,6 +27,11 @@ def front_page(contents: Contents, gists: Mapping[str, html.Markup]) -> str:
     if contents.papers:
         blocks.append(raw(_scoreboard(contents)))
         blocks.append("Each claim counts once. [The ledger](ledger.md) lists them all, with our values and figures.\n")
+    if contents.study.profile == "quick":
+        caveat = (
+            "This is a `quick` build, meant for tests. It has few repeats, and any simulation is too small to rely on."
+        )
+        blocks.append(f"**{caveat}**\n")
     against = contents.ledger[contents.ledger["verdict"].isin(["differs", "not replicated", "method failed"])]
     if len(against):
         blocks += ["## Where we found something else\n", raw(claims.ledger_table(against, contents.links))]
@@ -110,7 +115,7 @@ def _tally(rows: pd.DataFrame, paper: str, standing: str) -> html.Markup:
     ]
     if standing == UNTESTED:
         note = rows["reason"].mode()[0]
-        note = note if (rows["reason"] == note).all() else f"Commonest reason: {note}"
+        note = note if (rows["reason"] == note).all() else f"Most often: {note}"
     else:
         # A claim with a rule is a finding, where the others may only describe the cohort.
         usual = rows[rows["verdict"] == rows["verdict"].mode()[0]]

@@ -66,9 +66,7 @@ def as_page(notebook: NotebookNode, cohort: str, address: str) -> NotebookNode:
             continue
         tags = cell.metadata.tags
         for data in (output.data for output in cell.outputs if "text/html" in output.get("data", {})):
-            data["text/html"] = re.sub(
-                r'<img src="data:[^"]*" data-file=', '<img loading="lazy" src=', data["text/html"]
-            )
+            data["text/html"] = re.sub(r'<img src="data:[^"]*" data-file=', "<img src=", data["text/html"])
         tags.append("hide-input")
         if "takeaways" in tags:
             takeaways = [nbformat.v4.new_markdown_cell(raw(*_shown(cell)), id="takeaways")]
