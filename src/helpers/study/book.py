@@ -116,7 +116,9 @@ def _write_chapters(contents: Contents, notebooks: dict[str, Any], source: Path)
             chapters.append({"file": stem})
         for page in contents.pages_of(cohort):
             stem, subtitle = contents.stem(page), cohort_title(cohort) * (len(contents.outcome.cohorts) > 1)
-            shown = pages.as_page(notebooks[stem], subtitle, f"../_sources/{stem}.ipynb")
+            files = {"the executed notebook": f"../_sources/{stem}.ipynb"}
+            files |= {file.name: f"{page.notebook.name}/{file.name}" for file in sorted(page.folder.glob("*.csv"))}
+            shown = pages.as_page(notebooks[stem], subtitle, (html.download(*file) for file in files.items()))
             _write(source / f"{stem}.ipynb", json.dumps(shown))
             chapters.append({"file": stem, "title": page.notebook.title})
         if chapters:

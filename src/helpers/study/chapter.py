@@ -29,6 +29,7 @@ from helpers.study.sheets import read_csv, write_csv
 
 Item = TypeVar("Item")
 OPEN_ROWS = 16  # a longer table starts folded
+PAGE_DPI = 110  # so that a small figure's type is about the size of the page's
 
 
 class Chapter:
@@ -167,15 +168,15 @@ class Chapter:
     ) -> None:
         """Show and close a figure, and save it with its data. A `photo` is stored as JPEG."""
         subtype, content = "jpeg" if photo else "png", io.BytesIO()
-        picture = _drawn(figure)
-        picture.save(content, subtype, **({"quality": 88, "subsampling": 0} if photo else {}))
+        _drawn(figure).save(content, subtype, **({"quality": 88, "subsampling": 0} if photo else {}))
         plt.close(figure)
         file = self.folder / "figures" / f"{name}.{subtype}"
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(content.getvalue())
         # The notebook holds the picture itself, and the book's page takes it from `data-file`.
         source = {"src": html.inline_image(content.getvalue(), subtype), "data_file": quote(self.url(file))}
-        image = html.tag("img", **source, alt=alt, width=picture.width, height=picture.height)
+        width, height = (round(PAGE_DPI * inches) for inches in figure.get_size_inches())
+        image = html.tag("img", **source, alt=alt, width=width, height=height)
         self._captioned(name, caption, data, image, html.link("Full size", self.url(file)))
 
     def embed(self, content: html.Markup, name: str, caption: str, *, data: pd.DataFrame | None = None) -> None:
@@ -194,7 +195,7 @@ class Chapter:
         ledger = self.ledger()
         if ledger.empty:
             return self.say("This cohort tests none of the paper's claims.")
-        tally = ", ".join(f"{n} {verdict}" for verdict, n in ledger["verdict"].value_counts().items())
+        tally = ", ".join(f"{verdict} ({n})" for verdict, n in ledger["verdict"].value_counts().items())
         self.show(
             html.folded(f"Claims tested here: {tally}", claims.ledger_table(ledger), shown=len(ledger) <= OPEN_ROWS)
         )

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections.abc import Iterable
 
 import nbformat
 from nbformat import NotebookNode
@@ -54,10 +55,10 @@ def gist(notebook: NotebookNode) -> html.Markup:
     return html.Markup()
 
 
-def as_page(notebook: NotebookNode, cohort: str, address: str) -> NotebookNode:
+def as_page(notebook: NotebookNode, cohort: str, downloads: Iterable[html.Markup]) -> NotebookNode:
     """Return a `downloadable` notebook with its takeaways first, its code folded and its pictures in their files.
 
-    `cohort`, if given, goes under the title. `address` is where the page can offer the notebook from.
+    Under the title go `cohort`, if it is given, and the links in `downloads`.
     """
     cells, takeaways = [], []
     for cell in copy.deepcopy(notebook.cells):
@@ -75,7 +76,7 @@ def as_page(notebook: NotebookNode, cohort: str, address: str) -> NotebookNode:
             break
     first, *others = _fold_together(cells)
     title, _, opening = first.source.partition("\n")
-    offer = html.tag("p", html.download("Download the executed notebook", address), class_="pb-files")
+    offer = html.tag("p", "Download ", html.joined(downloads), class_="pb-files")
     first.source = "\n".join([title + f" *{as_text(f'({cohort})')}*" * bool(cohort), "", raw(offer), opening])
     return NotebookNode(notebook, cells=[first, *takeaways, *others])
 
