@@ -65,7 +65,7 @@ class Contents:
         return [page for page in self.outcome.pages if page.cohort is cohort]
 
     def papers_of(self, cohort: Loaded) -> set[str]:
-        chapters = {notebook.name for notebook in self.study.chapters_of(cohort.name)}
+        chapters = {name for name, notebook in self.study.notebooks.items() if cohort.spec.kind in notebook.kinds}
         return {claim.paper for claim in all_claims().values() if claim.chapter in chapters}
 
 

@@ -23,8 +23,8 @@ def front_page(contents: Contents, gists: Mapping[str, html.Markup]) -> str:
             if cards := [_card(contents, page, gists[contents.stem(page)]) for page in contents.pages_of(cohort)]:
                 heading = cohort_title(cohort) if len(contents.outcome.cohorts) > 1 else "What was found"
                 blocks += [f"## {as_text(heading)}\n", raw(*cards)]
-        blocks += ["## Against the published claims\n"] * bool(contents.papers)
-    if contents.papers:
+        blocks += ["## Against the published claims\n"] * bool(len(contents.ledger))
+    if len(contents.ledger):
         blocks.append(raw(_scoreboard(contents)))
         blocks.append("Each claim counts once. [The ledger](ledger.md) lists them all, with our values and figures.\n")
     if contents.study.profile == "quick":
@@ -78,12 +78,13 @@ def _card(contents: Contents, page: Page, gist: html.Markup) -> html.Markup:
 
 
 def _cover(contents: Contents, paper: str) -> html.Markup:
-    """Return a picture from the cohort that tests most of a paper's claims: that of its first page to test any."""
+    """Return a picture from the cohort that tests most of a paper's claims. A page that names a cover goes first."""
     tested = contents.ledger.query("paper == @paper and evidence != 'none'")
     pages = [page for page in contents.outcome.pages if paper in contents.papers_of(page.cohort)]
     pages.sort(
         key=lambda page: (
             -(here := tested["cohort"] == page.cohort.name).sum(),
+            page.notebook.cover not in page.report.figures,
             not (here & (tested["chapter"] == page.notebook.name)).any(),
         )
     )

@@ -43,6 +43,8 @@ def ledger_page(contents: Contents) -> str:
     ]
     for paper in contents.papers:
         blocks.append(f"({anchor(paper)})=\n## {paper_title(paper)}\n")
+        if paper not in set(ledger["paper"]):
+            blocks.append("Cohorts of this kind can test none of the paper's claims.\n")
         for standing in SHOWN_ORDER:
             if len(rows := ledger[(ledger["paper"] == paper) & (standings == standing)]):
                 blocks.append(f"({anchor(paper, standing)})=\n### {standing}: {rows['claim_id'].nunique()}\n")
