@@ -7,6 +7,8 @@ execute:
   execute_notebooks: "off"
 parse:
   myst_enable_extensions: [colon_fence, deflist]  # no maths, links or substitutions: users' text stays text
+html:
+  favicon: _static/favicon.svg  # without one, a served book logs a failed request
 launch_buttons:
   binderhub_url: ""
 sphinx:
