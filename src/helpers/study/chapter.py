@@ -11,11 +11,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NoReturn, Self, TypeVar
+from urllib.parse import quote
 
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import HTML, display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from helpers import plots
 from helpers.errors import InputError
@@ -26,6 +29,7 @@ from helpers.study.sheets import read_csv, write_csv
 
 Item = TypeVar("Item")
 OPEN_ROWS = 16  # a longer table starts folded
+PAGE_DPI = 110  # so that a small figure's type is about the size of the page's
 
 
 class Chapter:
@@ -164,19 +168,26 @@ class Chapter:
     ) -> None:
         """Show and close a figure, and save it with its data. A `photo` is stored as JPEG."""
         subtype, content = "jpeg" if photo else "png", io.BytesIO()
-        figure.savefig(content, format=subtype, pil_kwargs={"quality": 88, "subsampling": 0} if photo else None)
+        _drawn(figure).save(content, subtype, **({"quality": 88, "subsampling": 0} if photo else {}))
         plt.close(figure)
         file = self.folder / "figures" / f"{name}.{subtype}"
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(content.getvalue())
-        image = html.tag("img", src=html.inline_image(content.getvalue(), subtype), alt=alt)
-        self._captioned(name, caption, data, image)
+        # The notebook holds the picture itself, and the book's page takes it from `data-file`.
+        source = {"src": html.inline_image(content.getvalue(), subtype), "data_file": quote(self.url(file))}
+        width, height = (round(PAGE_DPI * inches) for inches in figure.get_size_inches())
+        image = html.tag("img", **source, alt=alt, width=width, height=height)
+        self._captioned(name, caption, data, image, html.link("Full size", self.url(file)))
+
+    def embed(self, content: html.Markup, name: str, caption: str, *, data: pd.DataFrame | None = None) -> None:
+        """Show HTML of the chapter's own, such as a viewer, as a figure."""
+        self._captioned(name, caption, data, content)
 
     def tabulate(self, table: pd.DataFrame, name: str, caption: str) -> None:
         """Show a table, without its index, and save it unrounded."""
         shown = html.table(table)
         if len(table) > OPEN_ROWS:
-            shown = html.tag("details", html.tag("summary", f"Show all {len(table):,} rows"), shown)
+            shown = html.folded(f"Show all {len(table):,} rows", shown)
         self._captioned(name, caption, table, shown)
 
     def compare_with_paper(self) -> None:
@@ -184,24 +195,30 @@ class Chapter:
         ledger = self.ledger()
         if ledger.empty:
             return self.say("This cohort tests none of the paper's claims.")
-        tally = ", ".join(f"{n} {verdict}" for verdict, n in ledger["verdict"].value_counts().items())
-        folded = {} if len(ledger) > OPEN_ROWS else {"open": ""}
+        tally = ", ".join(f"{verdict} ({n})" for verdict, n in ledger["verdict"].value_counts().items())
         self.show(
-            html.tag(
-                "details", html.tag("summary", f"Claims tested here: {tally}"), claims.ledger_table(ledger), **folded
-            )
+            html.folded(f"Claims tested here: {tally}", claims.ledger_table(ledger), shown=len(ledger) <= OPEN_ROWS)
         )
 
-    def _captioned(self, name: str, caption: str, data: pd.DataFrame | None, content: html.Markup) -> None:
+    def _captioned(
+        self, name: str, caption: str, data: pd.DataFrame | None, content: html.Markup, *links: html.Markup
+    ) -> None:
         if name in self.report.figures and Path(JOB_FILE).exists():
             raise ValueError(f"two figures are called {name}")
-        notes: list[object] = [html.badge(self.evidence), f" {caption} "]
         if data is not None:
             self.save(data, f"figures/{name}.csv")
-            notes.append(html.link("Data (CSV)", self.url(self.folder / "figures" / f"{name}.csv")))
+            links = (html.link("Data (CSV)", self.url(self.folder / "figures" / f"{name}.csv")), *links)
+        notes = [html.badge(self.evidence), f" {caption} ", html.tag("span", html.joined(links), class_="pb-files")]
         self.report.figures.append(name)
         self._write_report()
         self.show(html.tag("figure", content, html.tag("figcaption", *notes), id=f"figure-{name}", class_="pb-figure"))
 
     def _write_report(self) -> None:
         write_json(self.folder / REPORT_FILE, self.report.model_dump())
+
+
+def _drawn(figure: Figure) -> Image.Image:
+    """Return the pixels that `savefig` would write. It draws a figure twice, where once is enough."""
+    figure.set_dpi(plt.rcParams["savefig.dpi"])
+    content, size = FigureCanvasAgg(figure).print_to_buffer()
+    return Image.frombytes("RGBA", size, content).convert("RGB")
