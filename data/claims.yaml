@@ -24,19 +24,19 @@ Vega 2021:
       vega.labelled_aggregates: {statement: "Aggregates in the 74 labelled white-matter fields", published: "≈ 360000", where: "Results, Fig. 2b"}
   - where: Fig. 2a
     chapter: tau_segmentation
-    untested: The slides are private, and no cohort here has outlined regions on enough cases.
+    untested: The paper’s slides are private, and no cohort here has outlined regions on enough cases.
     claims:
       vega.regions.accuracy: {statement: "Held-out accuracy for cortex, white matter and background", published: "0.89", holds: "high >= published", simulated: "ours >= 0.9"}
   - where: Fig. 2b and Methods
     chapter: tau_segmentation
-    untested: The slides are private, and no cohort here has true aggregate masks.
+    untested: The paper’s slides are private, and no cohort here has true aggregate masks.
     claims:
       vega.aggregates.accuracy: {statement: "Held-out U-Net accuracy, as the mean recall of background, aggregate and edge", published: "≥ 0.82", simulated: "ours >= published"}
       vega.aggregates.dice: {statement: "U-Net aggregates match the true ones on held-out slides (Dice)", published: "high", simulated: "ours >= 0.85"}
       vega.aggregates.threshold_dice: {statement: "A DAB threshold, which made the paper’s labels, matches the true aggregates (Dice)", published: "assumed", simulated: "ours >= 0.85"}
   - where: Abstract, Fig. 3
     chapter: tau_burden
-    untested: The slides are private, and no cohort here has cortex and white-matter burdens for this group.
+    untested: The paper’s slides are private, and no cohort here has cortex and white-matter burdens for this group.
     claims:
       vega.burden.correlation: {statement: "White-matter burden rises with cortical burden (Spearman, all cases)", published: "strong", holds: "ours >= 0.6 and low > 0"}
       vega.burden.slope: {statement: "White matter holds less tau than cortex (slope, all cases)", published: "< 1", holds: "low > 0 and high < published"}
@@ -51,7 +51,7 @@ Vega 2021:
       vega.burden.null: {statement: "Control: with no disease effect planted, slopes do not differ (p)", published: "not tested", simulated: "ours >= 0.05", untested: "No simulated cohort without a disease effect was run."}
   - where: Fig. 4
     chapter: tau_morphology
-    untested: The slides are private, and no cohort here has white-matter aggregates for these groups.
+    untested: The paper’s slides are private, and no cohort here has white-matter aggregates for these groups.
     claims:
       vega.shape.clusters: {statement: "Shape profiles cluster by diagnosis (adjusted Rand index)", published: "clear clusters", holds: "p < 0.05", simulated: "p < 0.05"}
       vega.shape.features.CBD: {statement: "Features, of nine, that set CBD apart from both others", published: "3", holds: "ours >= published", simulated: "ours >= 1"}
@@ -65,7 +65,7 @@ Vega 2021:
       vega.shape.null: {statement: "Control: with no disease effect planted, profiles do not cluster by diagnosis (p)", published: "not tested", simulated: "ours >= 0.05", untested: "No simulated cohort without a disease effect was run."}
   - where: Fig. 5
     chapter: tau_mil
-    untested: The slides are private, and no real cohort here has regions for three cases of each of these diagnoses.
+    untested: The paper’s slides are private, and no real cohort here has regions for three cases of each of these diagnoses.
     claims:
       vega.mil.patch.cortex: {statement: "Patch accuracy in cortex", published: "≥ 0.93", holds: "high >= published"}
       vega.mil.patch.white_matter: {statement: "Patch accuracy in white matter", published: "≥ 0.90", holds: "high >= published"}
