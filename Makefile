@@ -25,8 +25,10 @@ models: $(READY)
 	$(BIN)/pathbook run data/manifest.yaml --only amyloid_model --set amyloid_model.training=scratch --strict $(OPTIONS)
 	cp $(addprefix book/_build/results/wong/amyloid_model/,amyloid.safetensors amyloid_held_out.csv) data/models/
 
+# The peers install into benchmarks/.peers, or the folder that PATHBOOK_PEERS names.
 bench: $(READY)
-	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit; done
+	$(BIN)/python benchmarks/steps.py
+	$(BIN)/python benchmarks/scale.py
 
 setup: $(READY)
 

@@ -9,7 +9,7 @@ import torch
 
 from helpers.amyloid.network import ABSORBANCE, PlaqueNet
 from helpers.errors import SlideError
-from helpers.learning.device import mixed_precision
+from helpers.learning.device import mixed_precision, sent
 from helpers.slides.scan import Section, Tile, scan
 from helpers.vocabulary import PLAQUE_KINDS
 
@@ -25,7 +25,7 @@ class Heatmaps:
 
 def _confidence(networks: Sequence[PlaqueNet], absorbance: np.ndarray) -> np.ndarray:
     device = networks[0].device
-    images = torch.from_numpy(absorbance)[None].permute(0, 3, 1, 2).to(device)
+    images = sent(absorbance, device)[None].permute(0, 3, 1, 2)
     with torch.inference_mode(), mixed_precision(device):
         mean = torch.stack([network.densely(images)[0].sigmoid() for network in networks]).mean(0)
         return (mean * 255).round().byte().permute(1, 2, 0).cpu().numpy()

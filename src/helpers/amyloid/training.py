@@ -12,7 +12,7 @@ from helpers.amyloid.labels import LabelledField
 from helpers.amyloid.network import Architecture, PlaqueNet
 from helpers.amyloid.windows import TARGET, UNKNOWN, boxed_spots, cut_windows, grid_spots
 from helpers.errors import InputError
-from helpers.learning.device import mixed_precision, one_thread
+from helpers.learning.device import mixed_precision, one_thread, sent
 
 BOXED = {"cored": 11, "diffuse": 2, "caa": 2}  # windows in a batch, of each kind that has boxes
 UNBOXED, HARD = 11, 8  # windows drawn by stain, and by how much the network mistakes them
@@ -61,7 +61,7 @@ def train(
             alarms = [image_confidence([network.eval()], field.rgb)[..., ::2].max(axis=2).ravel() for field in fields]
             hard = draw((np.concatenate(alarms) + 0.1) ** 1.5, HARD)
         spots = np.vstack([*(rng.choice(boxed[kind], BOXED[kind]) for kind in boxed), unboxed[step], hard[step]])
-        windows = torch.from_numpy(cut_windows(fields, spots, architecture, rng)).to(device)
+        windows = sent(cut_windows(fields, spots, architecture, rng), device)
         targets = torch.from_numpy(spots[:, TARGET]).float().to(device)
         loss = _loss(network.train(), windows, targets, recipe.mixup, rng)
         optimiser.zero_grad()

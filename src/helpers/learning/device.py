@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 
 from helpers.errors import InputError
@@ -11,6 +12,7 @@ from helpers.errors import InputError
 def pick_device(name: str = "auto") -> torch.device:
     """Return the named device, or for `auto` the fastest one present. An absent device is an error."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    torch.backends.cudnn.deterministic = True  # so that a seed gives the same network again
     if name == "auto":
         return torch.device(next(device for device, found in present.items() if found))
     if not present.get(name):
@@ -28,6 +30,17 @@ def fast_bfloat16(device: torch.device) -> bool:
 def mixed_precision(device: torch.device) -> torch.autocast:
     """Return a context that runs networks in bfloat16 where that is fast, and changes nothing elsewhere."""
     return torch.autocast(device.type, dtype=torch.bfloat16, enabled=fast_bfloat16(device))
+
+
+def gpu_precision(device: torch.device) -> torch.autocast:
+    """The same on a GPU only, for networks so narrow that a CPU gains nothing."""
+    return torch.autocast(device.type, dtype=torch.bfloat16, enabled=device.type == "cuda" and fast_bfloat16(device))
+
+
+def sent(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Return an array as a tensor on a device. To a GPU it goes through pinned memory, while the caller goes on."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 @contextmanager

@@ -10,10 +10,10 @@ import numpy as np
 import timm
 import torch
 from torch import nn
-from torch.fx.experimental.optimization import fuse
+from torch.nn.utils import fuse_conv_bn_eval
 
 from helpers.errors import Unavailable
-from helpers.learning.device import fast_bfloat16
+from helpers.learning.device import fast_bfloat16, sent
 from helpers.vocabulary import WEIGHT_SUFFIXES
 
 
@@ -22,6 +22,7 @@ class Encoder(nn.Module):
 
     mean: torch.Tensor
     deviation: torch.Tensor
+    peaks = False
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -33,20 +34,43 @@ class Encoder(nn.Module):
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         normalised = (images.permute(0, 3, 1, 2) - self.mean) / self.deviation
-        return self.network(normalised.to(next(self.network.parameters()).dtype)).float()
+        network: Any = self.network
+        inputs = normalised.to(next(network.parameters()).dtype)
+        if not self.peaks:
+            return network(inputs).float()
+        last, stages = network.forward_intermediates(inputs, indices=[2, 3])
+        return torch.cat([network.forward_head(last), *(stage.amax((2, 3)) for stage in stages)], 1).float()
 
-    def frozen(self, device: torch.device) -> "Encoder":
-        """Return a copy made fast: batch norm folded into the convolutions, channels last, and bfloat16 if it pays."""
+    def extra_repr(self) -> str:
+        return f"peaks={self.peaks}"
+
+    def frozen(self, device: torch.device, *, peaks: bool = False) -> "Encoder":
+        """Return a copy made fast: batch norm folded into the convolutions, channels last, and bfloat16 if it pays.
+
+        With `peaks`, a ResNet also gives the strongest response of each filter in its two middle stages.
+        """
         fast = copy.deepcopy(self).eval()
-        if any(type(module) is nn.BatchNorm2d for module in fast.modules()):
-            fast.network = fuse(fast.network, inplace=True)
+        if isinstance(fast.network, timm.models.ResNet):
+            fast.network, fast.peaks = fold_norms(fast.network), peaks
         dtype = torch.bfloat16 if fast_bfloat16(device) else torch.float32
         fast.network.to(dtype=dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         return fast.to(device)
 
     def encode(self, images: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
-            return self(torch.from_numpy(images).to(self.mean.device)).cpu().numpy()
+            return self(sent(images, self.mean.device)).cpu().numpy()
+
+
+def fold_norms(module: nn.Module) -> nn.Module:
+    """Fold each batch norm into the convolution that is declared just before it, as in a ResNet."""
+    children = list(module.named_children())
+    for (name, child), (next_name, following) in zip(children, children[1:], strict=False):
+        if isinstance(child, nn.Conv2d | nn.Conv3d) and type(following) in (nn.BatchNorm2d, nn.BatchNorm3d):
+            setattr(module, name, fuse_conv_bn_eval(child, following))  # type: ignore[arg-type]
+            setattr(module, next_name, nn.Identity())
+    for child in module.children():
+        fold_norms(child)
+    return module
 
 
 def _go_offline_without_network() -> None:

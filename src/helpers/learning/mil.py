@@ -11,7 +11,8 @@ import pandas as pd
 import torch
 from torch import nn
 
-from helpers.learning.device import one_thread, pick_device
+from helpers.learning.device import gpu_precision, one_thread, pick_device, sent
+from helpers.slides.threads import ahead
 
 Loss = Callable[[torch.Tensor, np.ndarray], torch.Tensor]  # of a batch's outputs, and the indices of its bags
 
@@ -80,7 +81,9 @@ class AttentionMIL(nn.Module):
 
     def instances(self, instances: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return each instance's embedding and log attention."""
-        return self.attend(self.front(instances))
+        with gpu_precision(instances.device):
+            features = self.front(instances)
+        return self.attend(features.float())
 
     def attend(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The same, from what `front` returns."""
@@ -101,7 +104,7 @@ class AttentionMIL(nn.Module):
         batch = 4096 if isinstance(self.front, Standardise) else 64
         with torch.inference_mode():
             rows = np.array_split(np.arange(len(bag)), -(-len(bag) // batch))
-            parts = [self.instances(torch.from_numpy(bag[some]).to(self.head.weight.device)) for some in rows]
+            parts = [self.instances(sent(bag[some], self.head.weight.device)) for some in rows]
             embedding, attention = (torch.cat(part) for part in zip(*parts, strict=True))
             found = (self.pool(embedding, attention), self.head(embedding), attention[:, 0], embedding)
             return Pooled(*(part.cpu().numpy() for part in found))
@@ -134,6 +137,15 @@ def fit_mil(
     """Train a model. Each step draws cases evenly, one bag of each, and `bag_size` of that bag's instances."""
     target, rng = pick_device(device), np.random.default_rng(seed)
     by_case = list(pd.Series(cases).groupby(np.asarray(cases)).indices.values())
+
+    def draw() -> tuple[np.ndarray, np.ndarray]:
+        drawn = [by_case[case] for case in rng.integers(len(by_case), size=recipe.bags_per_step)]
+        chosen = np.array([own[int(rng.random() * len(own))] for own in drawn])
+        return chosen, rng.random((len(chosen), recipe.bag_size))
+
+    def read(drawn: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        return drawn[0], np.stack([bags[at][(u * len(bags[at])).astype(int)] for at, u in zip(*drawn, strict=True)])
+
     small = one_thread() if isinstance(front, Standardise) else nullcontext()
     with small, torch.random.fork_rng(devices=[target] if target.type == "cuda" else []):
         torch.manual_seed(seed)
@@ -144,12 +156,10 @@ def fit_mil(
         else:
             optimiser = torch.optim.AdamW(model.parameters(), recipe.rate, weight_decay=recipe.weight_decay, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe.steps, recipe.rate * recipe.published)
-        for _ in range(recipe.steps):
-            drawn = [by_case[case] for case in rng.integers(len(by_case), size=recipe.bags_per_step)]
-            chosen = np.array([own[int(rng.random() * len(own))] for own in drawn])
-            batch = np.stack([bags[at][(rng.random(recipe.bag_size) * len(bags[at])).astype(int)] for at in chosen])
+        draws = (draw() for _ in range(recipe.steps))
+        for chosen, batch in map(read, draws) if isinstance(front, Standardise) else ahead(read, draws):
             optimiser.zero_grad()
-            loss(model(torch.from_numpy(batch).to(target)), chosen).backward()
+            loss(model(sent(batch, target)), chosen).backward()
             optimiser.step()
             schedule.step()
     return model.eval()

@@ -1,6 +1,7 @@
 """A network that tells background, cortex and white matter apart, trained on windows and run densely."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -111,7 +112,12 @@ def dense_map(
     return dense
 
 
-def predict_regions(
+def predict_regions(section: Section, networks: list[nn.Module], **options: Any) -> np.ndarray:
+    """Return the region map of the tissue. `options` are `design`, `smoothing_um`, `min_piece_mm2` and `device`."""
+    return _raw_and_cleaned(section, networks, **options)[1]
+
+
+def _raw_and_cleaned(
     section: Section, networks: list[nn.Module], *, design: str, smoothing_um: float, min_piece_mm2: float, device: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each cell's likeliest class as the networks give it, and the cleaned region map of the tissue."""
@@ -129,9 +135,9 @@ def predict_regions(
     return stretched(dense.argmax(axis=2).astype(np.uint8), *positions), codes
 
 
-def held_out_confusion(section: Section, codes: np.ndarray, networks: list[nn.Module], **options: object) -> np.ndarray:
+def held_out_confusion(section: Section, codes: np.ndarray, networks: list[nn.Module], **options: Any) -> np.ndarray:
     """Return areas in mm² by outlined class and predicted class (2, 3, 3): before the clean-up, and after it."""
-    raw, cleaned = predict_regions(section, networks, **options)  # type: ignore[arg-type]
+    raw, cleaned = _raw_and_cleaned(section, networks, **options)
     labels = class_labels(section, codes)
     known = labels != IGNORED
     pairs = (3 * labels[known] + predicted[known] for predicted in (raw, class_labels(section, cleaned)))

@@ -11,7 +11,7 @@ import yaml
 
 from helpers.errors import ChapterFailed, InputError
 from helpers.study import appendices, guides, html, pages, shipped
-from helpers.study.cache import code_digest, digest, file_digest
+from helpers.study.cache import code_digest, digest, discard, file_digest
 from helpers.study.contents import Contents, cohort_title
 from helpers.study.front_page import front_page
 from helpers.study.job import REPORT_FILE
@@ -38,7 +38,7 @@ def render_book(study: Study, outcome: Outcome) -> Path:
     if (site / "index.html").exists() and (site / BOOK_STAMP).read_text() == key:
         return site / "index.html"
     for folder in (site, source):
-        shutil.rmtree(folder, ignore_errors=True)
+        discard(folder)
     contents = Contents(study, outcome)
     notebooks = {contents.stem(page): pages.downloadable(page) for page in outcome.pages}
     _write_source(contents, notebooks, source)

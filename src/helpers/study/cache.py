@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,14 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def discard(folder: Path) -> None:
+    """Delete a folder so that, if this is cut short, no part of it is left under its name."""
+    aside = folder.with_name(f".{folder.name}.discarded")
+    shutil.rmtree(aside, ignore_errors=True)
+    if folder.exists():
+        shutil.rmtree(folder.rename(aside))
 
 
 def write_json(path: Path, value: object) -> None:

@@ -56,6 +56,20 @@ def init(
 
 
 @app.command()
+def copy(
+    chapter: Annotated[str, typer.Argument(help="A chapter, such as tau_burden.")],
+    folder: Annotated[Path, typer.Argument(help="The folder of a study's manifest.yaml.")],
+) -> None:
+    """Copy a chapter's notebook into a study, to edit it there."""
+    from helpers.study.own_notebooks import copy_out
+
+    with _plain_errors():
+        file = copy_out(chapter, folder)
+    _console().print(f"Wrote {file}. To build with it, add this to {folder / 'manifest.yaml'}:")
+    _console().print(f"notebooks:\n  {chapter}: {file.name}")
+
+
+@app.command()
 def check(manifest: Manifest = None) -> None:
     """List every problem in a study, and the analyses that its cohorts allow."""
     from helpers.study.advice import analyses
@@ -100,8 +114,12 @@ def run(
         str, typer.Option(metavar="ADDRESS", help="Measure slides and volumes on the workers of this Dask scheduler.")
     ] = "",
     jobs: Annotated[int, typer.Option(min=0, help="Cohorts to run at once. By default one a core, up to four.")] = 0,
+    repeat: Annotated[
+        Path | None, typer.Option(metavar="RUN.JSON", help="Take that run's settings, and say how this one differs.")
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail if data is missing or a slide is excluded.")] = False,
 ) -> None:
+    from helpers.study import repeat as repeating
     from helpers.study import runner, summary
     from helpers.study.study import open_study
 
@@ -117,6 +135,7 @@ def run(
             scheduler=scheduler,
             jobs=jobs,
         )
+        record = repeat and repeating.take_settings(study, repeat)
         if scheduler:
             from helpers.study.cluster import connect
 
@@ -130,8 +149,12 @@ def run(
             summary.write_summaries(study, outcome)
             gaps = [f"Missing for {what}" for what in summary.missing(outcome)]
             gaps += [f"Excluded from {c}: '{name}': {why}" for c, name, why in summary.exclusions(outcome).to_numpy()]
+            if record:
+                changes = [f"Not as recorded: {change}" for change in repeating.differences(record, study, outcome)]
+                gaps += changes
+                console.print(f"Differences from {repeat}: {len(changes) or 'none'}")
             if strict and gaps:
-                raise InputError(*gaps, "--strict allows nothing to be missing or excluded.")
+                raise InputError(*gaps, "--strict allows nothing to be missing, excluded or different.")
             if context.info_name == "book":
                 from helpers.study.book import render_book
 

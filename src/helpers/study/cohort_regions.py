@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,12 @@ import pandas as pd
 from helpers.learning.folds import case_folds
 from helpers.slides.regions import CODES, UNASSIGNED, drawn_map
 from helpers.study.chapter import Chapter
+from helpers.study.fingerprints import once
 from helpers.study.slide_set import SlideSet
 from helpers.vocabulary import MIN_OUTLINED_CASES
+
+if TYPE_CHECKING:
+    from torch import nn
 
 N_CROPS = 2400  # shared among the outlined slides
 MIN_ACCURACY = 0.8  # held out, between cortex and white matter; a worse network is not used
@@ -24,14 +28,12 @@ class CohortRegions:
     drawn: Mapping[str, np.ndarray]
     outlined: list[str]
     note: str
-    predicted: Mapping[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    predicted: Mapping[str, np.ndarray] = field(default_factory=dict)
     confusions: dict[str, np.ndarray] = field(default_factory=dict)  # of `held_out_confusion`, by case
 
     def __getitem__(self, slide_id: str) -> np.ndarray:
         codes = self.drawn[slide_id]
-        return (
-            np.where(codes == UNASSIGNED, self.predicted[slide_id][1], codes) if slide_id in self.predicted else codes
-        )
+        return np.where(codes == UNASSIGNED, self.predicted[slide_id], codes) if slide_id in self.predicted else codes
 
     def source(self, slide_id: str) -> str:
         found = {"drawn": slide_id in self.outlined, "predicted": slide_id in self.predicted}
@@ -91,39 +93,7 @@ def find_regions(
         networks.load_state_dict(tensors)
         regions.note = "A saved network predicted the regions. Its accuracy on this cohort was not measured."
     else:
-        # Cases with only one region drawn sort last, so the complete ones are dealt to the folds first.
-        strata = outlined["diagnosis"].fillna("").where(outlined["case_id"].isin(complete), "\U0010ffff")
-        folds = pd.Series(
-            case_folds(outlined["case_id"], strata, n_folds=MIN_OUTLINED_CASES, rng=np.random.default_rng(seed)),
-            outlined.index,
-        )
-        n_crops = max(40, N_CROPS // len(outlined))
-        samples = slides.map(
-            learner.sample_crops, only=outlined.index, each={"codes": drawn}, design=design, n=n_crops, seed=seed
-        )
-        networks = nn.ModuleList()
-        for fold in run.progress(range(MIN_OUTLINED_CASES), "training fold"):
-            training = [sample for name, sample in samples.items() if folds[name] != fold]
-            network = slides.once(
-                learner.train_region_network,
-                samples=training,
-                design=design,
-                steps=steps,
-                seed=seed + fold,
-                device=options["device"],
-            )
-            networks.append(network)
-            tested = slides.map(
-                learner.held_out_confusion,
-                only=folds.index[folds == fold],
-                each={"codes": drawn},
-                networks=[network],
-                design=design,
-                **options,
-            )
-            for name, confusion in tested.items():
-                case = str(outlined.at[name, "case_id"])
-                regions.confusions[case] = regions.confusions.get(case, 0) + confusion
+        networks = _cross_validate(run, slides, regions, complete, design=design, steps=steps, seed=seed, **options)
         accuracy = float(mean_recall(sum(regions.confusions.values())[1, 1:, 1:]))  # type: ignore[index]
         regions.note = (
             f"On held-out cases the network gave {accuracy:.1%} of cortex and white matter the outlined label."
@@ -143,3 +113,57 @@ def find_regions(
         learner.predict_regions, only=waiting, networks=list(networks), design=design, **options
     )
     return regions
+
+
+def _cross_validate(
+    run: Chapter,
+    slides: SlideSet,
+    regions: CohortRegions,
+    complete: set[str],
+    *,
+    design: str,
+    steps: int,
+    seed: int,
+    **options: Any,
+) -> "nn.ModuleList":
+    """Return a network for each fold of the outlined cases, and fill in `regions.confusions`."""
+    from torch import nn
+
+    from helpers.learning import region_network as learner
+
+    outlined = slides.table.loc[regions.outlined]
+    # Cases with only one region drawn sort last, so the complete ones are dealt to the folds first.
+    strata = outlined["diagnosis"].fillna("").where(outlined["case_id"].isin(complete), "\U0010ffff")
+    folds = pd.Series(
+        case_folds(outlined["case_id"], strata, n_folds=MIN_OUTLINED_CASES, rng=np.random.default_rng(seed)),
+        outlined.index,
+    )
+    n_crops = max(40, N_CROPS // len(outlined))
+    samples = slides.map(
+        learner.sample_crops, only=outlined.index, each={"codes": regions.drawn}, design=design, n=n_crops, seed=seed
+    )
+    networks = nn.ModuleList()
+    for fold in run.progress(range(MIN_OUTLINED_CASES), "training fold"):
+        training = [sample for name, sample in samples.items() if folds[name] != fold]
+        network = once(
+            run,
+            learner.train_region_network,
+            samples=training,
+            design=design,
+            steps=steps,
+            seed=seed + fold,
+            device=options["device"],
+        )
+        networks.append(network)
+        tested = slides.map(
+            learner.held_out_confusion,
+            only=folds.index[folds == fold],
+            each={"codes": regions.drawn},
+            networks=[network],
+            design=design,
+            **options,
+        )
+        for name, confusion in tested.items():
+            case = str(outlined.at[name, "case_id"])
+            regions.confusions[case] = regions.confusions.get(case, 0) + confusion
+    return networks

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,8 +17,9 @@ PLACE = ("manifest", "cohort")  # parameters that say where a notebook runs on i
 
 
 class Notebook(BaseModel, extra="forbid"):
-    """A chapter. All but `path` and `cells` comes from the `pathbook` key of the notebook's metadata."""
+    """A chapter. All but `name`, `path` and `cells` comes from the `pathbook` key of the notebook's metadata."""
 
+    name: str
     path: Path
     cells: list[dict[str, Any]]
     order: int
@@ -31,10 +33,6 @@ class Notebook(BaseModel, extra="forbid"):
     inputs: list[str] = []  # shipped files that it reads, from the root of the checkout
 
     @property
-    def name(self) -> str:
-        return self.path.stem
-
-    @property
     def title(self) -> str:
         return "".join(self.cells[0]["source"]).splitlines()[0].lstrip("# ")
 
@@ -42,7 +40,7 @@ class Notebook(BaseModel, extra="forbid"):
     def imports(self) -> str:
         """The code cells, with IPython's magic and shell lines turned into comments."""
         lines = "\n".join("".join(cell["source"]) for cell in self.cells if cell["cell_type"] == "code").splitlines()
-        return "\n".join(f"# {line}" if line.startswith(("%", "!")) else line for line in lines)
+        return "\n".join(re.sub(r"^(\s*)([%!][%a-zA-Z])", r"\1pass  # \2", line) for line in lines)
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
@@ -53,9 +51,10 @@ class Notebook(BaseModel, extra="forbid"):
         values = {ast.unparse(node.targets[0]): ast.literal_eval(node.value) for node in assignments}
         return {name: value for name, value in values.items() if name not in PLACE}
 
-    def names_file(self, name: str, value: object) -> bool:
-        """Whether a parameter's value is a file: one of `files`, or weights given in place of a model's name."""
-        return bool(value) and (name in self.files or str(value).endswith(WEIGHT_SUFFIXES))
+    def files_in(self, name: str, value: Any) -> list[str]:
+        """Return the files that a parameter's value names: one of `files`, or weights in place of a model's name."""
+        items = value if isinstance(value, list) else [value]
+        return [item for item in items if item and (name in self.files or str(item).endswith(WEIGHT_SUFFIXES))]
 
     def convert(self, name: str, value: object) -> Any:
         """Return a user's value as the type of the parameter's default, or raise `InputError`."""
@@ -80,10 +79,15 @@ class Notebook(BaseModel, extra="forbid"):
 @cache
 def all_notebooks(folder: Path = shipped.NOTEBOOKS) -> dict[str, Notebook]:
     """Return the chapters by name, in the order of the book, which is also an order they can run in."""
-    contents = {path: json.loads(path.read_bytes()) for path in folder.glob("*.ipynb")}
-    found = [
-        Notebook(path=path, cells=content["cells"], **content["metadata"]["pathbook"])
-        for path, content in contents.items()
-        if "pathbook" in content["metadata"] and path.stem.isidentifier()  # not JupyterLab's `name-Copy1`
-    ]
+    found = [read_notebook(path, path.stem) for path in folder.glob("*.ipynb") if _is_chapter(path)]
     return {notebook.name: notebook for notebook in sorted(found, key=lambda notebook: notebook.order)}
+
+
+def read_notebook(path: Path, name: str) -> Notebook:
+    content = json.loads(path.read_bytes())
+    return Notebook(name=name, path=path, cells=content["cells"], **content["metadata"]["pathbook"])
+
+
+def _is_chapter(path: Path) -> bool:
+    """JupyterLab leaves files such as `Untitled` and `name-Copy1` beside the chapters."""
+    return path.stem.isidentifier() and "pathbook" in json.loads(path.read_bytes())["metadata"]

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
@@ -29,7 +30,7 @@ def missing_page(title: str, reason: str) -> str:
 
 def downloadable(page: Page) -> NotebookNode:
     """Return a page's executed notebook with no warning, traceback or local path."""
-    executed = nbformat.read(page.folder / EXECUTED, 4)
+    executed, local = nbformat.read(page.folder / EXECUTED, 4), _local_paths(page)
     for cell in executed.cells:
         cell.metadata = NotebookNode(tags=cell.metadata.get("tags", []))
         if cell.cell_type != "code":
@@ -40,10 +41,22 @@ def downloadable(page: Page) -> NotebookNode:
             output for output in cell.outputs if output.output_type != "error" and output.get("name") != "stderr"
         ]
         if "injected-parameters" in cell.metadata.tags:
-            changed = [item for item in page.shown_parameters.items() if item not in page.notebook.defaults.items()]
-            cell.source = "\n".join(["# Set for this run", *(f"{name} = {value!r}" for name, value in changed)])
+            lines = (f"{name} = {page.shown_parameters[name]!r}" for name in page.changed)
+            cell.source = "\n".join(["# Set for this run", *lines])
+        for output in cell.outputs:
+            texts = output.get("data", output)
+            for kind in {"text", "text/plain", "text/html"} & set(texts):
+                texts[kind] = local.sub("[local path]", texts[kind])
     executed.metadata = NotebookNode({key: executed.metadata[key] for key in ("kernelspec", "language_info")})
     return executed
+
+
+def _local_paths(page: Page) -> re.Pattern[str]:
+    """Match what an edited notebook may print: a path, whole or cut short, under a root that the run uses."""
+    rows = page.cohort.rows
+    files = [] if rows is None else [cell for name in rows for cell in rows[name] if str(cell).startswith("/")]
+    roots = {"/".join(Path(path).parts[1:2]) for path in (*files, page.folder, page.notebook.path, Path.home())}
+    return re.compile(rf"(?<![\w./<+=])/(?:{'|'.join(map(re.escape, sorted(filter(None, roots))))})/[^<>'\"\n]*")
 
 
 def gist(notebook: NotebookNode) -> html.Markup:

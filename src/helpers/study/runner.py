@@ -25,7 +25,7 @@ from rich.text import Text
 
 from helpers.errors import ChapterFailed, InputError
 from helpers.study import shipped
-from helpers.study.cache import code_digest, digest, file_digest, write_json
+from helpers.study.cache import code_digest, digest, discard, file_digest, write_json
 from helpers.study.claims import all_claims
 from helpers.study.cohorts import Loaded, freeze, load_cohort
 from helpers.study.job import JOB_FILE, REPORT_FILE, Job, Report
@@ -59,10 +59,16 @@ class Page:
     @property
     def shown_parameters(self) -> dict[str, Any]:
         """The parameters with files reduced to their names, so that no local path is published."""
-        return {
-            name: Path(value).name if self.notebook.names_file(name, value) else value
-            for name, value in self.parameters.items()
-        }
+        shown = dict(self.parameters)
+        for name, value in shown.items():
+            if files := {file: Path(file).name for file in self.notebook.files_in(name, value)}:
+                shown[name] = [files.get(item, item) for item in value] if isinstance(value, list) else files[value]
+        return shown
+
+    @property
+    def changed(self) -> list[str]:
+        """The parameters whose values are not the notebook's own."""
+        return [name for name, value in self.parameters.items() if value != self.notebook.defaults[name]]
 
     @property
     def stamp(self) -> Stamp:
@@ -168,7 +174,7 @@ def plan(study: Study, cohort: Loaded) -> list[Page]:
     pages: dict[str, Page] = {}
     for notebook in study.chapters_of(cohort.name):
         parameters = study.parameters(notebook, cohort.name)
-        files = [study.folder / value for name, value in parameters.items() if notebook.names_file(name, value)]
+        files = [study.folder / file for name, value in parameters.items() for file in notebook.files_in(name, value)]
         key = digest(
             [(cell["source"], cell["metadata"].get("tags", [])) for cell in notebook.cells],
             code_digest(notebook.imports),
@@ -197,7 +203,7 @@ def retire(study: Study, folder: Path) -> None:
     for name in SUMMARIES:
         (study.results / name).unlink(missing_ok=True)
     if (study.out / "html" / BOOK_STAMP).exists():
-        shutil.rmtree(study.out / "html")
+        discard(study.out / "html")
     if folder.exists():
         aside = study.out / "outdated" / folder.relative_to(study.results)
         shutil.rmtree(aside, ignore_errors=True)
@@ -237,7 +243,7 @@ def run_page(study: Study, page: Page, tell: Callable[[str], None], cancelled: t
     job = job_for(study, page, workplace)
     (workplace / JOB_FILE).write_text(job.model_dump_json(), encoding="utf-8")
     unfinished = workplace / f"{page.notebook.name}.unfinished.ipynb"
-    changed = {name: value for name, value in page.parameters.items() if value != page.notebook.defaults[name]}
+    changed = {name: page.parameters[name] for name in page.changed}
     start = time.perf_counter()
     try:
         execute(page.notebook.path, unfinished, changed, workplace, tell, cancelled)

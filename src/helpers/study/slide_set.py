@@ -10,7 +10,6 @@ from helpers.slides.reader import Slide
 from helpers.slides.scan import Section
 from helpers.slides.survey import survey
 from helpers.study.chapter import Chapter
-from helpers.study.fingerprints import once as once
 from helpers.study.specimen_set import SpecimenSet
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from helpers.errors import SlideError
 from helpers.study.cache import digest
 from helpers.study.chapter import Chapter
-from helpers.study.fingerprints import Result, Stored, code_of, hash_of, once, store
+from helpers.study.fingerprints import Result, Stored, code_of, hash_of, store
 
 Opener = Callable[..., AbstractContextManager[Any]]
 
@@ -85,10 +85,6 @@ class SpecimenSet:
         """
         names = [name for name in (self.table.index if only is None else only) if name in self.table.index]
         return Stored(self._apply(function, settings, each or {}, names, surveyed=True))
-
-    def once(self, function: Callable[..., Result], **settings: Any) -> Result:
-        """Return `function(**settings)`, cached in the same way, for a step such as training that spans rows."""
-        return once(self._run, function, **settings)
 
     def _apply(
         self,

@@ -22,4 +22,4 @@ def show_frames(
         images.append(html.tag("img", src=html.inline_image(content.getvalue(), "jpeg"), alt=alt, style=shown))
     slider = html.tag("input", type="range", min=0, max=len(frames) - 1, value=middle, style="width: 70%")
     block = html.tag("div", *images, html.tag("label", f"{label} ", slider), class_="pb-depth")
-    run._captioned(name, caption, data, block)
+    run.embed(block, name, caption, data=data)

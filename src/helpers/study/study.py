@@ -9,6 +9,7 @@ from helpers.errors import InputError, suggest
 from helpers.study import shipped
 from helpers.study.manifest import Manifest, read_manifest
 from helpers.study.notebooks import Notebook, all_notebooks
+from helpers.study.own_notebooks import with_own
 
 
 @dataclass
@@ -77,7 +78,8 @@ def open_study(
     path = path / "manifest.yaml" if path and path.is_dir() else path or shipped.DEFAULT_MANIFEST
     manifest = read_manifest(path)
     out = (out or shipped.default_out(path)).absolute()
-    study = Study(path, manifest, out, all_notebooks(notebooks), profile, device, tuple(only), scheduler, jobs)
+    chapters = with_own(all_notebooks(notebooks), manifest.notebooks, path)
+    study = Study(path, manifest, out, chapters, profile, device, tuple(only), scheduler, jobs)
     for chapter, values in manifest.parameters.items():
         _choose(study, f"{path}: parameters", chapter, values or {})
     for name, cohort in manifest.cohorts.items():
@@ -116,7 +118,8 @@ def _choose(study: Study, where: str, chapter: str, values: dict[str, Any], only
             continue
         for cohort in [only_for] if only_for else study.manifest.cohorts:
             study.chosen.setdefault((cohort, chapter), {})[name] = value
-        if notebook.names_file(name, value) and not (study.folder / value).is_file():
-            study.problems.append(
-                f"{where}: {chapter}.{name} '{value}' is not a file. Give it from the manifest's folder."
-            )
+        study.problems += [
+            f"{where}: {chapter}.{name} '{file}' is not a file. Give it from the manifest's folder."
+            for file in notebook.files_in(name, value)
+            if not (study.folder / file).is_file()
+        ]

@@ -1,13 +1,16 @@
 """The files that sum up a run: claims.csv, excluded.csv and run.json."""
 
 import platform
+import re
 from importlib import metadata
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from helpers.study import claims
-from helpers.study.cache import library_versions, write_json
-from helpers.study.runner import Outcome
+from helpers.study.cache import file_digest, library_versions, write_json
+from helpers.study.runner import Outcome, Page
 from helpers.study.sheets import write_csv
 from helpers.study.study import Study
 
@@ -52,6 +55,11 @@ def missing(outcome: Outcome) -> list[str]:
 def write_summaries(study: Study, outcome: Outcome) -> None:
     write_csv(ledger(study, outcome), study.results / "claims.csv")
     write_csv(exclusions(outcome), study.results / "excluded.csv")
+    write_json(study.results / "run.json", run_record(study, outcome))
+
+
+def run_record(study: Study, outcome: Outcome) -> dict[str, Any]:
+    """Return what decides a run's results, and their checksums. It holds no path."""
     chapters = [
         {
             "cohort": page.cohort.name,
@@ -60,10 +68,11 @@ def write_summaries(study: Study, outcome: Outcome) -> None:
             "device": page.report.device,
             "seed": page.parameters.get("seed"),
             "parameters": page.shown_parameters,
+            "sha256": _checksums(study, page),
         }
         for page in outcome.pages
     ]
-    record = {
+    return {
         "format": FORMAT,
         "versions": {
             "pathbook": metadata.version("pathbook"),
@@ -73,8 +82,20 @@ def write_summaries(study: Study, outcome: Outcome) -> None:
         "platform": f"{platform.system()} {platform.machine()}",
         "profile": study.profile,
         "device": study.device,
+        "cohorts": {
+            cohort.name: cohort.spec.model_dump(exclude={"table", "parameters"}, exclude_defaults=True)
+            for cohort in outcome.cohorts
+        },
         "chapters": chapters,
         "inputs": {cohort.name: cohort.checksums for cohort in outcome.cohorts},
         "missing": missing(outcome),
     }
-    write_json(study.results / "run.json", record)
+
+
+def _checksums(study: Study, page: Page) -> dict[str, str]:
+    """Of the notebook, the files that its parameters name, and its result tables."""
+    named = [Path(file) for item in page.parameters.items() for file in page.notebook.files_in(*item)]
+    inputs = {file.name: file_digest(study.folder / file, study.cache) for file in (page.notebook.path, *named)}
+    return inputs | {
+        name: sha256 for name, sha256 in sorted(page.stamp.files.items()) if re.fullmatch(r"\w+\.csv", name)
+    }

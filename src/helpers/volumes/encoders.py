@@ -9,11 +9,10 @@ import numpy as np
 import timm
 import torch
 from torch import nn
-from torch.nn.utils import fuse_conv_bn_eval
 
 from helpers.errors import Unavailable
-from helpers.learning.device import fast_bfloat16
-from helpers.learning.encoders import Encoder, load_encoder
+from helpers.learning.device import fast_bfloat16, sent
+from helpers.learning.encoders import Encoder, fold_norms, load_encoder
 
 VIDEO = "r2plus1d_18"
 BATCH_VOXELS = 600_000
@@ -63,7 +62,7 @@ class PatchEncoder(nn.Module):
 
     def encode(self, patches: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
-            return self(torch.tensor(patches, device=self.mean.device)).cpu().numpy()
+            return self(sent(np.require(patches, requirements=["C", "W"]), self.mean.device)).cpu().numpy()
 
     def ready(self, device: torch.device) -> "PatchEncoder":
         """Move to a device, channels last, and in bfloat16 if that pays."""
@@ -107,18 +106,6 @@ class ThreeWays(nn.Module):
         return torch.cat([part(x) for part in self.parts], 1) if len(self.parts) > 1 else self.parts[0](x)
 
 
-def _fold_norms(module: nn.Module) -> nn.Module:
-    """Fold each batch norm into the convolution that is declared just before it."""
-    children = list(module.named_children())
-    for (name, child), (next_name, following) in zip(children, children[1:], strict=False):
-        if isinstance(child, nn.Conv2d | nn.Conv3d) and type(following) in (nn.BatchNorm2d, nn.BatchNorm3d):
-            setattr(module, name, fuse_conv_bn_eval(child, following))  # type: ignore[arg-type]
-            setattr(module, next_name, nn.Identity())
-    for child in module.children():
-        _fold_norms(child)
-    return module
-
-
 def _inflate(module: nn.Module) -> nn.Module:
     if type(module) is nn.Conv2d and module.groups == 1 and module.dilation == (1, 1):
         return ThreeWays(module)
@@ -137,7 +124,7 @@ def _resnet_stages(encoder: Encoder) -> list[nn.Module]:
     """The first three of a ResNet's four stages. The last sees further than a small patch reaches."""
     net: Any = copy.deepcopy(encoder.network)
     stages = nn.Sequential(net.conv1, net.bn1, net.act1, net.maxpool, net.layer1), net.layer2, net.layer3
-    return [_fold_norms(stage) for stage in stages]
+    return [fold_norms(stage) for stage in stages]
 
 
 def plane_encoder(encoder: Encoder, kind: type[PatchEncoder] = PatchEncoder) -> PatchEncoder:
@@ -171,7 +158,7 @@ def video_encoder(file: Path | None) -> PatchEncoder:
         ) from error
     stages = nn.Sequential(net.stem, net.layer1), net.layer2, net.layer3, net.layer4
     mean, deviation = 255 * np.array([weights.transforms().mean, weights.transforms().std])
-    return PatchEncoder([_fold_norms(stage.eval()) for stage in stages], mean, deviation, flat=False)
+    return PatchEncoder([fold_norms(stage.eval()) for stage in stages], mean, deviation, flat=False)
 
 
 def cuboid_encoder(name: str, folder: Path = Path(), architecture: str = "", inflate: bool = True) -> PatchEncoder:
