@@ -68,8 +68,8 @@ def tissue() -> None:
         (mask, cell_px), tile_px = ours.output, 224 * SLIDES[name][2] / 20
         centres = np.minimum((peer.output + tile_px / 2) // cell_px, len(mask) - 1).astype(int)
         assert mask[tuple(centres.T)].mean() > 0.9, "the peer's tiles lie outside our tissue"
-        assert len(centres) * tile_px**2 > 0.8 * mask.sum() * cell_px**2, "the peer found much less tissue"
-        row("Tissue and tile grid", name, ours, peer, timed("ours.overview", slide(name)).seconds)
+        kept = len(centres) * tile_px**2 / (mask.sum() * cell_px**2)  # it drops pale tissue
+        row("Tissue and tile grid", f"{name}; the peer keeps {kept:.0%}", ours, peer, timed("ours.overview", slide(name)).seconds)
 
 
 def reinhard() -> None:

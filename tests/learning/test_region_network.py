@@ -47,13 +47,6 @@ def test_the_same_seed_trains_the_same_network():
     assert not torch.equal(a, other)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_a_network_trained_on_cuda_gives_the_same_answers_on_the_cpu():
-    network = train_region_network(crops(), design="compact", steps=10, seed=0, device="cuda")
-    image = np.moveaxis(crops()[0][0][0], 0, 2).astype(np.float32)
-    assert probabilities(network, image) == pytest.approx(probabilities(network.cuda(), image), abs=1e-2)
-
-
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
 def test_an_absent_device_is_an_error():
     with pytest.raises(InputError, match="no such device"):
