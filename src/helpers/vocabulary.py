@@ -8,8 +8,19 @@ PLAQUE_KINDS = ("cored", "diffuse", "caa")
 CERAD_LEVELS = ("none", "sparse", "moderate", "frequent")
 REAGAN_LEVELS = ("no", "low", "intermediate", "high")
 PAPER_DIAGNOSES = ("AD", "PSP", "CBD", "control", "AD+LBD", "AD+TDP", "AD+LBD+TDP")
+TAU_GRADES = ("none", "mild", "moderate", "severe")
+RANKERS = (
+    "chi_square",
+    "information_gain",
+    "gain_ratio",
+    "symmetrical_uncertainty",
+    "least_loss",
+    "relieff",
+    "variable_analysis",
+)
 WEIGHT_SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
 MIN_OUTLINED_CASES = 3  # to learn regions: one for each fold
+MIN_TREE_CASES = 4  # of a diagnosis, for a decision tree: three to learn from and one to test
 
 _SPELLINGS = {
     "cortex": r"(cerebral|neo)?cortex|ctx|(cortical)?(gr[ae]y(matter)?|gm)",

@@ -4,13 +4,24 @@ import pandas as pd
 
 from helpers.study.claims import MIN_CASES
 from helpers.study.cohorts import Loaded
-from helpers.vocabulary import MIN_OUTLINED_CASES, PLAQUE_KINDS
+from helpers.study.volume_check import volume_needs
+from helpers.vocabulary import MIN_OUTLINED_CASES, MIN_TREE_CASES, PLAQUE_KINDS
 
 
 def analyses(cohort: Loaded) -> dict[str, str]:
     """Return each analysis that suits the cohort's kind, with what it still needs: nothing, if it can run."""
     assert cohort.rows is not None
     rows, kind = cohort.rows, cohort.spec.kind
+    if kind == "volumes":
+        return volume_needs(rows)
+    if kind == "tau_scores":
+        return {"clustering the cases": "", "the decision tree": _groups(rows, "diagnosis", MIN_TREE_CASES)}
+    if kind == "donors":
+        ranking = _groups(rows, "dementia")
+        adding = "name some columns under 'non_standard:' in the manifest" * (not rows.attrs["non_standard"])
+        return {"ranking features and classifying": ranking, "adding non-standard features": ranking or adding}
+    if kind == "feature_counts":
+        return {"recomputing the rankers' scores": ""}
     needs: dict[str, str] = {}
     if kind == "amyloid_tiles":
         labelled = rows.loc[rows["split"] != "test", "case_id"].nunique()

@@ -12,8 +12,10 @@ from pydantic import ValidationError
 
 from helpers.errors import InputError, Unavailable, suggest
 from helpers.study.cache import atomic, code_digest, digest, file_digest, folder_digest
+from helpers.study.feature_columns import add_features
 from helpers.study.kinds import KINDS
 from helpers.study.manifest import Cohort
+from helpers.study.score_columns import add_scores
 from helpers.study.sheets import read_sheet
 from helpers.study.sources import Fetch
 from helpers.study.study import Study
@@ -56,6 +58,10 @@ def load_cohort(study: Study, name: str, *, simulate: bool = True) -> Loaded:
             cells = read_sheet(file, [spec.columns.get(column, column) for column in kind.columns], spec.sheet)
             cohort.checksums["table"] = file_digest(file)
         checked = check_table(cells, kind, file, spec.columns)
+        if spec.kind == "tau_scores":
+            add_scores(checked, file, spec.features)
+        if spec.kind == "donors":
+            add_features(checked, file, spec.features, spec.non_standard)
     except Unavailable as error:
         cohort.missing = str(error)
         return cohort
@@ -64,7 +70,9 @@ def load_cohort(study: Study, name: str, *, simulate: bool = True) -> Loaded:
         return cohort
     cohort.rows, cohort.problems = checked.rows, checked.problems
     if checked.ignored:
-        cohort.notes.append(f"These columns are not used: {', '.join(checked.ignored)}. Map one with 'columns:'.")
+        remedy = "Map one with 'columns:'" + ", or name it under 'features:'" * bool(kind.most)
+        cohort.notes.append(f"These columns are not used: {', '.join(checked.ignored)}. {remedy}.")
+    cohort.notes += checked.rows.attrs.get("notes", [])
     if kind.has_slides and spec.simulate is None:
         from helpers.study.slide_check import check_slides
 
@@ -93,11 +101,11 @@ def freeze(study: Study, cohort: Loaded) -> tuple[Path, str]:
             for row_id, path in zip(rows.iloc[:, 0], rows[name], strict=True)
             if path
         }
-    table = study.cache / "tables" / f"{digest(rows.to_csv())}.parquet"
+    table = study.cache / "tables" / f"{digest(rows.to_csv(), rows.attrs)}.parquet"
     if not table.exists():
         with atomic(table) as scratch:
             rows.to_parquet(scratch)
-    return table, digest(rows.drop(columns=files).to_csv())
+    return table, digest(rows.drop(columns=files).to_csv(), rows.attrs)
 
 
 def _digest_with_companions(path: Path, cache: Path) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from helpers.vocabulary import CERAD_LEVELS, PLAQUE_KINDS, REAGAN_LEVELS, region_named
+from helpers.vocabulary import CERAD_LEVELS, PLAQUE_KINDS, RANKERS, REAGAN_LEVELS, region_named
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "?", "unknown"}
 
@@ -94,6 +94,15 @@ def _plaque_kind(text: str) -> str:
     return text.casefold()
 
 
+def _dementia(text: str) -> float:
+    words = plain_name(text)
+    if re.fullmatch(r"1([.,]0+)?|y(es)?|true|present|dement(ia|ed)", words):
+        return 1.0
+    if re.fullmatch(r"0([.,]0+)?|no?|false|absent|none|control|(no|non|not|without)_?dement(ia|ed)", words):
+        return 0.0
+    raise ValueError("is neither yes nor no. Use yes or 1 for dementia and no or 0 for none, or leave it empty.")
+
+
 def _voxel(text: str) -> str:
     """Read one size, or three in the order z, y, x, and return all three as `z,y,x`."""
     bare = re.sub(r"[()\[\]]|[µμu]m", "", text).strip()
@@ -131,6 +140,7 @@ class Kind:
     columns: dict[str, Column]
     key: tuple[str, ...] = ("slide_id",)  # no two rows may share these
     of_case: tuple[str, ...] = ("diagnosis",)  # columns on which the rows of one case must agree
+    most: tuple[int, int] | None = None  # rows and columns, for a kind whose other columns are named by the user
 
     @property
     def has_slides(self) -> bool:
@@ -166,8 +176,24 @@ _VOLUMES = {
     "modality": Column("label"),
     "batch": Column("label"),
 }
+_CASE_ID = {"case_id": Column("id", required=True)}
+_COUNT = Column("number", Number(whole=True), required=True)
+_FEATURE_COUNTS = (
+    dict.fromkeys(("feature", "level"), Column("id", required=True))
+    | {"dementia": _COUNT, "no_dementia": _COUNT, "as_scored": _YES_NO}
+    | dict.fromkeys(RANKERS, Column("number", Number(-1), required=True))
+)
 
 KINDS = {
+    "tau_scores": Kind(
+        _CASE_ID | {"diagnosis": Column("label"), "batch": Column("label")}, key=("case_id",), most=(20_000, 500)
+    ),
+    "donors": Kind(
+        _CASE_ID | {"dementia": Column("number", _dementia, required=True, may_be_blank=True)},
+        key=("case_id",),
+        most=(5_000, 1_000),
+    ),
+    "feature_counts": Kind(_FEATURE_COUNTS, key=("feature", "level")),
     "volumes": Kind(_VOLUMES, key=("sample_id",), of_case=("label", "time", "event")),
     "tau_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | {"dab_threshold": Column("number", Number(0.02, 2))}),
     "amyloid_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | _AMYLOID | {"boxes": Column("file")}),

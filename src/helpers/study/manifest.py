@@ -47,6 +47,8 @@ class Cohort(Section):
     table: str | None = None
     sheet: str | None = None
     columns: dict[str, str] = {}
+    features: list[str] | None = None  # the columns to analyse; without it, all that are fit to use
+    non_standard: list[str] | None = None  # those kept apart, and added to the others at the end
     source: str | None = None
     simulate: dict[str, Any] | None = None
     evidence: Evidence = "own"
@@ -59,6 +61,12 @@ class Cohort(Section):
             raise ValueError(f"'{kind}' is not a kind of cohort. {suggest(kind, KINDS)}")
         return plain_name(kind)
 
+    @field_validator("features", "non_standard", mode="before")
+    @classmethod
+    def _listed(cls, names: Any) -> Any:
+        """Accept `a, b` for `[a, b]`."""
+        return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         origins = {"table": ["own"], "source": ["published", "independent"], "simulate": ["simulated"]}
@@ -67,6 +75,11 @@ class Cohort(Section):
             raise ValueError("give exactly one of 'table', 'source' and 'simulate'. Your own data takes 'table'.")
         if self.evidence not in origins[given[0]]:
             raise ValueError(f"a cohort with '{given[0]}' needs 'evidence: {' or '.join(origins[given[0]])}'.")
+        for key, kinds in {"features": ("donors", "tau_scores"), "non_standard": ("donors",)}.items():
+            if getattr(self, key) is not None and self.kind not in kinds:
+                raise ValueError(f"'{key}' is for a cohort of kind {' or '.join(kinds)}. Remove it.")
+        if both := set(map(plain_name, self.features or [])) & set(map(plain_name, self.non_standard or [])):
+            raise ValueError(f"'{min(both)}' is under both 'features' and 'non_standard'. Keep it under one.")
         self.columns = {plain_name(ours): theirs for ours, theirs in self.columns.items()}
         known = KINDS[self.kind].columns
         if unknown := [name for name in self.columns if name not in known]:

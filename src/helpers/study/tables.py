@@ -20,13 +20,19 @@ class CheckedTable:
     rows: pd.DataFrame
     problems: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)  # columns that no analysis reads
+    others: pd.DataFrame = field(default_factory=pd.DataFrame)  # their cells, as text
 
 
 def check_table(cells: pd.DataFrame, kind: Kind, file: Path, renames: dict[str, str] | None = None) -> CheckedTable:
     """Type the cells read from `file`, collecting every problem. `renames` maps our column names to the file's."""
+    if kind.most and (len(cells) > kind.most[0] or cells.shape[1] > kind.most[1]):
+        raise InputError(
+            f"{file}: a table of this kind may hold {kind.most[0]:,} rows and {kind.most[1]:,} columns, "
+            f"and this has {len(cells):,} and {cells.shape[1]:,}. Keep a part of it."
+        )
     positions, problems = _find_columns(list(cells.columns), kind, renames or {})
     if cells.empty:
-        problems.append("there are no rows under the header. Add one for each slide.")
+        problems.append(f"there are no rows under the header. Add one for each {kind.key[0].removesuffix('_id')}.")
     problems = [f"{file}: {problem}" for problem in problems]
     if cells.empty or any(column.required and name not in positions for name, column in kind.columns.items()):
         raise InputError(*problems)
@@ -39,11 +45,11 @@ def check_table(cells: pd.DataFrame, kind: Kind, file: Path, renames: dict[str, 
             texts.get(name, pd.Series("", cells.index)), name, column, file.parent, decimal, faults
         )
     faults += _duplicates(rows, kind.key)
-    if "case_id" in rows:
+    if "case_id" in rows and "case_id" not in kind.key:
         faults += _settle_cases(rows, kind.key[0], kind.of_case)
     problems += [f"{file}, row {row}: {fault}" for row, fault in sorted(faults)]
-    ignored = [name for position, name in enumerate(cells.columns) if name and position not in positions.values()]
-    return CheckedTable(rows, problems, ignored)
+    others = cells.iloc[:, [at for at, name in enumerate(cells.columns) if name and at not in positions.values()]]
+    return CheckedTable(rows, problems, list(others.columns), others)
 
 
 def _normalised(texts: pd.Series, role: str) -> pd.Series:
@@ -95,7 +101,7 @@ def _read_column(
         except ValueError as error:
             faults.append((row, f"{name} '{text}' {error}"))
     if column.role == "label":
-        values = _one_spelling(values, PAPER_DIAGNOSES if name == "diagnosis" else ())
+        values = one_spelling(values, PAPER_DIAGNOSES if name == "diagnosis" else ())
     return pd.Series(
         [values.get(row) for row in texts.index], texts.index, float if column.role == "number" else object
     )
@@ -110,7 +116,7 @@ def _existing_file(folder: Path, may_be_folder: bool, text: str) -> str:
     return str(path)
 
 
-def _one_spelling(labels: dict[int, object], preferred: tuple[str, ...]) -> dict[int, object]:
+def one_spelling(labels: dict[int, object], preferred: tuple[str, ...]) -> dict[int, object]:
     """Give labels that differ only in case, spacing or a full stop their preferred, or else commonest, spelling."""
 
     def folded(label: object) -> str:

@@ -1,0 +1,62 @@
+"""The `<region>_<lesion>` columns of a `tau_scores` table: which they are, and their grades."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from helpers.errors import InputError
+from helpers.study.kinds import grade
+from helpers.study.named_columns import NOT_RECORDED, find_listed, refuse_repeats, row_problems, tidy, words_of
+from helpers.study.tables import CheckedTable
+from helpers.vocabulary import TAU_GRADES
+
+_LESION = re.compile(
+    r"\b(nfts?|(neurofibrillary |pre)?tangles?|cbs?|coiled( ?bod(y|ies))?|(tau |neuropil )?threads?|nts?"
+    r"|astro\w*( (plaques?|lesions?))?|tufted( astro\w*)?|ta|ap)\b"
+)
+_NOT_A_SCORE = re.compile(r"\b(braak|stage|total|sum|mean|notes?|comments?|type|diagnosis|dx|clinical)\b")
+_PLUSES = {"+": 1, "++": 2, "+++": 3}
+_read_grade = grade(TAU_GRADES, absent=0, sparse=1, frequent=3, **_PLUSES)
+
+
+def add_scores(checked: CheckedTable, file: Path, listed: list[str] | None) -> None:
+    """Add the score columns to `checked.rows`, named in lower case with underscores, and their problems.
+
+    Unless they are `listed`, they are those that name a region and a tau lesion, and others of the same regions.
+    """
+    names = _score_names(list(checked.others)) if listed is None else find_listed(checked, file, "features", listed)
+    if not names:
+        raise InputError(
+            *checked.problems,
+            f"{file}: no column holds a score. Name each as <region>_<lesion>, such as caudate_threads, where the "
+            "lesion is tangles, coiled_bodies, astrocytes or threads; or list yours under 'features:' in the manifest.",
+        )
+    refuse_repeats(checked, file, names)
+    cells = {name: tidy(checked.others[name]) for name in names}
+    in_pluses = any(column.isin(_PLUSES).any() for column in cells.values())
+    scores = {}
+    for name, column in cells.items():
+        values, faults = {}, {}
+        for text in column.unique():
+            if in_pluses and text in ("-", "–"):  # beside + and ++, a dash means none
+                values[text] = 0.0
+            elif text.casefold() not in NOT_RECORDED:
+                try:
+                    values[text] = _read_grade(text)
+                except ValueError as error:
+                    faults[text] = f"{error} Leave it empty if it was not scored."
+        if (ours := words_of(name).replace(" ", "_")) in scores:
+            checked.problems.append(f"{file}: two columns are called '{name}'. Rename or remove one.")
+        scores[ours] = column.map(values).astype(float)
+        checked.problems += row_problems(file, name, column, faults)
+    checked.rows = checked.rows.join(pd.DataFrame(scores))
+    checked.ignored = [name for name in checked.ignored if name not in names]
+    checked.rows.attrs = {"scores": list(scores), "unused": checked.ignored}
+
+
+def _score_names(header: list[str]) -> list[str]:
+    words = {name: words_of(name) for name in header if not _NOT_A_SCORE.search(words_of(name))}
+    regions = {name: _LESION.sub("", text).strip() for name, text in words.items() if _LESION.search(text)}
+    known = tuple(f"{region} " for region in regions.values() if region)
+    return [name for name in header if name in regions or words.get(name, "").startswith(known)]
