@@ -4,7 +4,6 @@ import pandas as pd
 
 from helpers.study.claims import MIN_CASES
 from helpers.study.cohorts import Loaded
-from helpers.study.volume_check import volume_needs
 from helpers.vocabulary import MIN_OUTLINED_CASES, MIN_TREE_CASES, PLAQUE_KINDS
 
 
@@ -13,6 +12,8 @@ def analyses(cohort: Loaded) -> dict[str, str]:
     assert cohort.rows is not None
     rows, kind = cohort.rows, cohort.spec.kind
     if kind == "volumes":
+        from helpers.study.volume_check import volume_needs
+
         return volume_needs(rows)
     if kind == "tau_scores":
         return {"clustering the cases": "", "the decision tree": _groups(rows, "diagnosis", MIN_TREE_CASES)}

@@ -70,7 +70,7 @@ def load_cohort(study: Study, name: str, *, simulate: bool = True) -> Loaded:
         return cohort
     cohort.rows, cohort.problems = checked.rows, checked.problems
     if checked.ignored:
-        remedy = "Map one with 'columns:'" + ", or name it under 'features:'" * bool(kind.most)
+        remedy = "Map one with 'columns:'" + ", or list every score under 'features:'" * (spec.kind == "tau_scores")
         cohort.notes.append(f"These columns are not used: {', '.join(checked.ignored)}. {remedy}.")
     cohort.notes += checked.rows.attrs.get("notes", [])
     if kind.has_slides and spec.simulate is None:

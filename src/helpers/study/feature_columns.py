@@ -45,7 +45,8 @@ def add_features(checked: CheckedTable, file: Path, listed: list[str] | None, ap
     cells = {name: tidy(checked.others[name]) for name in wanted}
     decimal = decimal_mark([text for column in cells.values() for text in column.unique()])
     groups: dict[str, list[str]] = {"standard": [], "non_standard": []}
-    columns, became, notes = {}, {}, []
+    columns: dict[str, pd.Series] = {}
+    became, notes = {}, []
     for name, column in cells.items():
         reading = read_feature(name, column, decimal, is_age=name == roles.get("age"))
         checked.problems += row_problems(file, name, column, reading.faults)

@@ -43,7 +43,8 @@ def read_feature(name: str, cells: pd.Series, decimal: str | None, *, is_age: bo
     values |= ranges
     words = [text for text in texts if text not in values and text not in faults]
     values |= {text: stage for text in words if (stage := _stage(text)) is not None}
-    values |= max((_graded(words, scale) for scale in _SCALES), key=len)
+    graded = max((_graded(words, scale) for scale in _SCALES), key=len)
+    values |= graded
     unread = [text for text in words if text not in values]
     n_read = len(texts) - len(unread)
     if unread and n_read <= len(unread) and (n_read < 2 or cells.isin(unread).sum() > 0.2 * cells.isin(texts).sum()):
@@ -87,7 +88,10 @@ def _stage(text: str) -> float | None:
 
 def _graded(words: list[str], scale: tuple[str, ...]) -> dict[str, float]:
     return {
-        word: float(rank) for word in words for rank, level in enumerate(scale) if re.fullmatch(level, word.casefold())
+        word: float(rank)
+        for word in words
+        for rank, level in enumerate(scale)
+        if re.fullmatch(level, word.casefold().rstrip("."))
     }
 
 

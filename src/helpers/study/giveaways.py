@@ -1,8 +1,8 @@
 """Columns of a `donors` table that must not be features, because they name the donor or restate the outcome."""
 
 import re
+import warnings
 
-import numpy as np
 import pandas as pd
 
 from helpers.study.named_columns import words_of
@@ -14,7 +14,8 @@ _BY_NAME = {
     "a diagnosis, or part of one": r"diagnos\w*|diag|\w*dx|dsm\w*|nincds|icd|clinical|\w*dement\w*|mci|onset|symptoms?"
     r"|cause of death|disease duration|outcome|donepezil|memantine|cholinesterase",
     "an identifier or a date": r"ids?|(proj|subject|donor|sample|case|patient|u|uu)id|identifier|name|barcode|mrn"
-    r"|accession|unnamed|date|dob|dod|batch|control set|(case|donor|brain|autopsy|record|row|study) (no|nr|num|number)"
+    r"|accession|unnamed|date|dob|dod|born|died|batch|control set"
+    r"|(case|donor|brain|autopsy|record|row|study) (no|nr|num|number)"
     r"|^(index|row|no|number|donor|case|subject|patient|sample)$",
 }
 _STAGING = re.compile(r"\b(braak|thal|cerad|brain ?net|reagan|adnc)")
@@ -41,15 +42,19 @@ def reason_by_values(name: str, columns: pd.DataFrame, dementia: pd.Series) -> s
     if columns.shape[1] > 1:
         category = pd.Series(columns.to_numpy().argmax(axis=1), columns.index).where(values.notna())
         values = dementia.groupby(category).transform("mean").reindex(columns.index)
-    if max(_best_cut(values, dementia), _best_cut(values.isna().astype(float), dementia)) >= GIVES_AWAY:
+    if _separates(values, dementia) or _separates(values.isna().astype(float), dementia):
         return "gives the outcome away"
     return ""
 
 
-def _best_cut(values: pd.Series, dementia: pd.Series) -> float:
-    """Return the best balanced accuracy of one cut, or 0.5 with too few donors to tell it from luck."""
-    groups = [np.sort(values[dementia == outcome].dropna()) for outcome in (0, 1)]
-    if min(map(len, groups)) < 5:
-        return 0.5
-    below = [np.searchsorted(group, np.concatenate(groups), side="right") / len(group) for group in groups]
-    return float(0.5 + np.abs(below[0] - below[1]).max() / 2)
+def _separates(values: pd.Series, dementia: pd.Series) -> bool:
+    """Whether one cut nearly sorts the outcomes, and not by luck. Kolmogorov's D is 2 × its balanced accuracy − 1."""
+    from scipy.stats import ks_2samp
+
+    groups = [values[dementia == outcome].dropna() for outcome in (0, 1)]
+    if min(map(len, groups)) < 5 or values.nunique() < 2:
+        return False
+    with warnings.catch_warnings(action="ignore"):  # it says so when it falls back on an approximate p
+        test = ks_2samp(*groups)
+    is_copy = test.statistic == 1 and values.nunique() == 2
+    return bool(is_copy or (test.statistic >= 2 * GIVES_AWAY - 1 and test.pvalue < 0.001))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.study.kinds import grade
+from helpers.study.kinds import Number, grade
 from helpers.study.named_columns import NOT_RECORDED, find_listed, refuse_repeats, row_problems, tidy, words_of
 from helpers.study.tables import CheckedTable
 from helpers.vocabulary import TAU_GRADES
@@ -43,7 +43,7 @@ def add_scores(checked: CheckedTable, file: Path, listed: list[str] | None) -> N
                 values[text] = 0.0
             elif text.casefold() not in NOT_RECORDED:
                 try:
-                    values[text] = _read_grade(text)
+                    values[text] = _grade_of(text)
                 except ValueError as error:
                     faults[text] = f"{error} Leave it empty if it was not scored."
         if (ours := words_of(name).replace(" ", "_")) in scores:
@@ -53,6 +53,13 @@ def add_scores(checked: CheckedTable, file: Path, listed: list[str] | None) -> N
     checked.rows = checked.rows.join(pd.DataFrame(scores))
     checked.ignored = [name for name in checked.ignored if name not in names]
     checked.rows.attrs = {"scores": list(scores), "unused": checked.ignored}
+
+
+def _grade_of(text: str) -> float:
+    try:
+        return Number(0, 3, whole=True)(text)
+    except ValueError:
+        return _read_grade(text.rstrip("."))
 
 
 def _score_names(header: list[str]) -> list[str]:

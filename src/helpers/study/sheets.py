@@ -29,7 +29,7 @@ def read_sheet(path: Path, expected: Collection[str], sheet: str | None = None) 
     """Return a CSV, TSV or xlsx table's cells as stripped text, indexed by row number as a spreadsheet shows it.
 
     The header is the row that names most of the `expected` columns, under the separator or on the sheet where
-    most are found. Rows above it, empty rows and repeats of the header are dropped.
+    most are found. Rows above it, empty rows, a Markdown fence and repeats of the header are dropped.
     """
     wanted = {plain_name(name) for name in expected}
     if path.suffix.casefold() in (".xls", ".ods", ".numbers"):
@@ -50,7 +50,9 @@ def read_sheet(path: Path, expected: Collection[str], sheet: str | None = None) 
     while not header[-1]:
         header.pop()
     body = {
-        number: row for number, row in enumerate(rows[at + 1 :], at + 2) if any(row) and row[: len(header)] != header
+        number: row
+        for number, row in enumerate(rows[at + 1 :], at + 2)
+        if "".join(row).strip("`") and row[: len(header)] != header
     }
     if not workbook and (long := [number for number, row in body.items() if any(row[len(header) :])]):
         remedy = "Name every column, and put quotes round text or numbers that hold the separator."

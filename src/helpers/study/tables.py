@@ -12,6 +12,8 @@ from helpers.errors import InputError
 from helpers.study.kinds import MISSING, Column, Kind, Number, decimal_mark, plain_name
 from helpers.vocabulary import PAPER_DIAGNOSES
 
+_SUMMARY = r"((grand |sub)?totals?|sum|mean|average|median):?"
+
 
 @dataclass
 class CheckedTable:
@@ -47,6 +49,12 @@ def check_table(cells: pd.DataFrame, kind: Kind, file: Path, renames: dict[str, 
     faults += _duplicates(rows, kind.key)
     if "case_id" in rows and "case_id" not in kind.key:
         faults += _settle_cases(rows, kind.key[0], kind.of_case)
+    if "case_id" in kind.key:
+        sums = rows["case_id"][rows["case_id"].astype(str).str.fullmatch(_SUMMARY, case=False)]
+        faults += [
+            (row, f"'{name}' looks like a summary, not a case. Remove the row.")
+            for row, name in zip(sums.index, sums, strict=True)
+        ]
     problems += [f"{file}, row {row}: {fault}" for row, fault in sorted(faults)]
     others = cells.iloc[:, [at for at, name in enumerate(cells.columns) if name and at not in positions.values()]]
     return CheckedTable(rows, problems, list(others.columns), others)

@@ -1,0 +1,82 @@
+"""The decision tree and the dementia chapters, on tables whose answers were planted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers.study import shipped
+from studies import pathbook, result, write_study
+
+
+def run(folder, kind, rows, *options):
+    manifest = write_study(folder, kind, rows)
+    assert pathbook("run", manifest, "--profile", "quick", *options).exit_code == 0
+    return manifest
+
+
+def test_the_tree_recovers_a_planted_rule_and_predicts_blank_rows_with_their_paths(tmp_path):
+    rng = np.random.default_rng(0)
+    names = [f"{region}_{lesion}" for region in ("caudate", "stn", "gp") for lesion in ("threads", "nft")]
+    cases = pd.DataFrame(rng.integers(4, size=(300, 6)), columns=names, dtype=float)
+    truth = np.where((cases["caudate_threads"] == 3) & (cases["stn_nft"] < 3), "CBD", "PSP")
+    cases = cases.assign(case_id=[f"{at:03}" for at in range(300)], diagnosis=np.where(cases.index < 20, "", truth))
+    cases.loc[::7, "gp_nft"] = cases.loc[0, "caudate_threads"] = cases.loc[299, names] = np.nan
+    cases.loc[298, "diagnosis"] = "Pick"
+    manifest = run(tmp_path, "tau_scores", cases)
+
+    tree = result(manifest, "c/psp_cbd_tree/figures/flowchart.csv")
+    assert tree["question"].dropna().tolist() == ["caudate threads severe?", "subthalamic nucleus tangles severe?"]
+    found = result(manifest, "c/psp_cbd_tree/predictions.csv")
+    assert found["case_id"].tolist() == cases["case_id"][:299].tolist()
+    assert found["predicted"][1:].tolist() == truth[1:299].tolist()
+    assert set(found["split"][:20]) == {"unlabelled"} and found.at[298, "split"] == "not used"
+    assert "not scored" in found.at[0, "path"] and found["estimated"].sum() == 1
+    assert result(manifest, "excluded.csv")["id"].tolist() == [299]
+    assert result(manifest, "claims.csv").set_index("claim_id").at["koga.root", "verdict"] == "replicated"
+    raters = result(manifest, "c/psp_cbd_tree/figures/raters.csv").query("rater == 'either way' and tree == 'depth 3'")
+    assert raters["balanced_accuracy"].iloc[0] == 1 and raters["balanced_accuracy"].iloc[-1] < 0.8
+
+
+def test_with_one_diagnosis_nothing_is_predicted(tmp_path):
+    manifest = run(tmp_path, "tau_scores", "case_id,diagnosis,gp_nft,gp_threads\na,PSP,1,2\nb,,3,0\n")
+    assert result(manifest, "c/psp_cbd_tree/predictions.csv")["predicted"].isna().tolist() == [True, True]
+
+
+def test_on_150_noise_features_only_the_nested_protocol_is_at_chance(tmp_path):
+    rng = np.random.default_rng(0)
+    noise = (
+        pd.DataFrame(rng.integers(2, size=(80, 150))).add_prefix("f").assign(case_id=range(80), dementia=[0, 1] * 40)
+    )
+    manifest = run(tmp_path, "donors", noise, "--set", "dementia_features.n_splits=20")
+    scores = result(manifest, "c/dementia_features/performance.csv").query("n_features == 8")
+    scores = scores.groupby("protocol")["balanced_accuracy"].mean()
+    assert scores["nested"] == pytest.approx(0.5, abs=0.08) and scores["paper"] > 0.62
+    control = result(manifest, "c/dementia_features/figures/noise.csv").mean()
+    assert control["nested"] == pytest.approx(0.5, abs=0.08) and control["paper"] > control["nested"] + 0.05
+
+
+def test_a_planted_stage_ranks_first_and_a_planted_second_disease_explains_its_errors(tmp_path):
+    rng, n = np.random.default_rng(0), 150
+    braak, lewy = rng.integers(7, size=n), rng.random(n) < 0.3
+    dementia = (braak >= 4) | lewy
+    donors = pd.DataFrame(np.where(rng.random((n, 7)) < 0.1, np.nan, rng.normal(size=(n, 7)))).add_prefix("f")
+    donors = donors.assign(case_id=range(n), dementia=dementia, braak=braak, lewy=lewy, mmse=28 - 15 * dementia)
+    manifest = write_study(tmp_path, "donors", donors, "    non_standard: [f0, f1, lewy]\n")
+    assert pathbook("run", manifest, "--profile", "quick").exit_code == 0
+
+    assert result(manifest, "c/dementia_features/ranking.csv").at[0, "feature"] == "braak"
+    assert result(manifest, "c/dementia_features/left_out.csv")["column"].tolist() == ["mmse"]
+    signatures = result(manifest, "c/dementia_features/figures/signatures.csv").set_index("group")
+    assert signatures.at["false negative", "signature"].startswith("lewy")
+    wrong = result(manifest, "c/dementia_features/figures/combined.csv").iloc[0]
+    assert wrong["combined, nested"] < 0.1 < wrong["standard, nested"]
+
+
+def test_the_published_counts_reproduce_all_but_the_rank_of_thal_phase(mirror, tmp_path):
+    study = shipped.DEFAULT_MANIFEST.read_text(encoding="utf-8")
+    cohorts = "cohorts:\n  cfas: {kind: feature_counts, source: rajab2023, evidence: published}"
+    (manifest := tmp_path / "manifest.yaml").write_text(cohorts + study[study.index("\nsources:") :], encoding="utf-8")
+    assert pathbook("run", manifest, "--strict").exit_code == 0
+    ledger = result(manifest, "claims.csv").query("evidence == 'published'").set_index("claim_id")
+    assert ledger.loc[ledger["verdict"] != "reproduced", "ours"].to_dict() == {"rajab.rank.ThalStage": 15}
+    assert len(ledger) == 51
