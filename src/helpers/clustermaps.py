@@ -18,7 +18,10 @@ def clustermap(
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 3 * max(data.shape) + 200))
     with plt.rc_context({"figure.constrained_layout.use": False}), warnings.catch_warnings(action="ignore"):
         grid = sns.clustermap(
-            data, cbar_pos=(0.81, 0.955, 0.15, 0.02), cbar_kws={"orientation": "horizontal", **scale}, **options
+            data,
+            cbar_pos=(0.81 if key else 0.02, 0.955, 0.15 if key else 0.09, 0.02),
+            cbar_kws={"orientation": "horizontal", **scale},
+            **options,
         )
     grid.ax_heatmap.tick_params(labelsize=7, length=0)
     grid.ax_heatmap.set(xlabel="", ylabel="")

@@ -23,7 +23,8 @@ def flowchart(nodes: pd.DataFrame, colours: dict[str, str], footer: str) -> Figu
         if not node["score"]:
             leaves.append(at)
             colour = colours[node["diagnosis"]]
-            label = f"{textwrap.shorten(node['diagnosis'], 60)}\n{node['cases']:,} case{'s' * (node['cases'] > 1)}"
+            name = textwrap.fill(node["diagnosis"], 22, max_lines=2, placeholder="…")
+            label = f"{name}\n{node['cases']:,} case{'s' * (node['cases'] > 1)}"
             label += f", {np.floor(100 * node['purity'] + 1e-9):.0f} % pure"
             outline = "-" if node["purity"] >= SURE else "--"
             box = {"boxstyle": "round,pad=0.4", "fc": 0.8 + 0.2 * np.array(to_rgb(colour)), "ec": colour, "ls": outline}
@@ -46,5 +47,5 @@ def flowchart(nodes: pd.DataFrame, colours: dict[str, str], footer: str) -> Figu
     draw(0)
     ax.set(xlim=(-0.45, last + 0.6), ylim=(n_leaves + 0.5, 0.5))
     ax.set_axis_off()
-    figure.supxlabel(textwrap.fill(footer, int(16 * figure.get_figwidth())), size=8)
+    figure.supxlabel(textwrap.fill(footer, int(18 * figure.get_figwidth())), size=8)
     return figure

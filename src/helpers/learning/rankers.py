@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 from scipy.special import entr
 
 from helpers.vocabulary import RANKERS
@@ -115,18 +116,30 @@ def relieff(values: np.ndarray, outcome: np.ndarray, nominal: np.ndarray) -> np.
     # What a case differs by from one whose value is missing: by chance for levels, and at worst for numbers.
     from_missing = np.where(nominal, 1 - 1 / n_levels, np.nan_to_num(np.maximum(scaled, 1 - scaled), nan=1))
     references = np.unique(np.linspace(0, len(values) - 1, MOST_REFERENCES).round().astype(int))
-    weights = np.zeros(values.shape[1])
-    for block in np.array_split(references, min(len(references), 1 + len(references) * values.size // 200_000)):
-        gaps = np.abs(scaled[block, None] - scaled)
-        gaps = np.where(nominal, np.ceil(gaps), gaps)
-        if (unknown := np.isnan(gaps)).any():
-            gaps = np.where(unknown, np.where(np.isnan(scaled), from_missing[block, None], from_missing), gaps)
-        distance = gaps.sum(axis=2).round(9)
-        distance[np.arange(len(block)), block] = np.inf
-        same = outcome[block, None] == outcome
-        signed = _nearest(np.where(same, np.inf, distance)) - _nearest(np.where(same, distance, np.inf))
-        weights += np.einsum("rc,rcf->f", signed, gaps)
-    return np.where(n_levels > 1, weights / len(references), 0)
+
+    def gaps(one: np.ndarray, other: np.ndarray, at: int) -> np.ndarray:
+        """Return how much the cases `one` and `other`, which broadcast, differ in one feature."""
+        gap = np.abs(scaled[one, at] - scaled[other, at])
+        if nominal[at]:
+            np.ceil(gap, out=gap)
+        for missing, against in ((one, other), (other, one)):
+            np.copyto(gap, from_missing[against, at], where=np.isnan(scaled[missing, at]))
+        return gap
+
+    complete = ~np.isnan(values).any(axis=0)
+    numbers, levels = (np.ascontiguousarray(scaled[:, complete & kind]) for kind in (~nominal, nominal))
+    distance = cdist(numbers[references], numbers, "cityblock")
+    if levels.size:
+        distance += cdist(levels[references], levels, "hamming") * levels.shape[1]
+    for at in np.flatnonzero(~complete).tolist():
+        distance += gaps(references[:, None], np.arange(len(values)), at)
+    distance = distance.round(9)
+    distance[np.arange(len(references)), references] = np.inf
+    same = outcome[references, None] == outcome
+    signed = _nearest(np.where(same, np.inf, distance)) - _nearest(np.where(same, distance, np.inf))
+    row, neighbour = np.nonzero(signed)
+    weights = [(signed[row, neighbour] * gaps(references[row], neighbour, at)).sum() for at in range(len(nominal))]
+    return np.where(n_levels > 1, np.array(weights) / len(references), 0)
 
 
 def _nearest(distance: np.ndarray) -> np.ndarray:
