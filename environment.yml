@@ -45,6 +45,7 @@ dependencies:
       - shapely>=2.1
       - simplejpeg>=1.8
       - statsmodels>=0.14.4
+      - threadpoolctl>=3.5
       - tifffile>=2025.5
       - timm>=1.0.20
       - torch>=2.9

@@ -200,60 +200,125 @@ Koga 2021:
       koga.cases.test: {statement: "Test cases", published: "305"}
       koga.pilot: {statement: "Cases, of ten, that three investigators all diagnosed rightly with the tree", published: "10", untested: "This needs human raters and the unreleased tree."}
   - where: Abstract, Figs. 2 to 4
-    chapter: psp_cbd_tree
     untested: The case scores and the tree’s thresholds were never released.
     claims:
       koga.clusters: {statement: "Main clusters of cases", published: "2"}
       koga.clusters.psp_in_cbd: {statement: "PSP cases in the CBD cluster", published: "0"}
       koga.clusters.cbd_in_psp: {statement: "CBD cases in the PSP cluster", published: "6"}
       koga.clusters.within_psp: {statement: "Subclusters of the PSP cluster", published: "4"}
-      koga.depth1.train: {statement: "Training accuracy at depth 1 (881 of 914)", published: "0.963"}
-      koga.depth3.train: {statement: "Training accuracy at depth 3 (903 of 914)", published: "0.988"}
-      koga.depth3.test: {statement: "Test accuracy at depth 3 (302 of 305)", published: "0.990"}
       koga.nodes: {statement: "Decision nodes", published: "7"}
-      koga.root: {statement: "The first question is about tau threads in the caudate", published: "caudate threads"}
       koga.leaf.PSP: {statement: "Purity of the uncertain PSP leaf", published: "0.80"}
       koga.leaf.CBD: {statement: "Purity of the uncertain CBD leaf", published: "0.67"}
+  - where: Abstract, Figs. 2 to 4
+    chapter: psp_cbd_tree
+    untested: The case scores were never released, and no real cohort here has such scores.
+    claims:
+      koga.clusters.match: {statement: "The two main clusters are the two diseases (adjusted Rand index)", published: "all but 6 cases", holds: "ours >= 0.8", simulated: "ours >= 0.8"}
+      koga.clusters.pattern: {statement: "The two main clusters are the two diseases once each case’s mean grade is taken off (adjusted Rand index)", published: "not reported", where: "Our addition", holds: "ours >= 0.8", simulated: "ours >= 0.8"}
+      koga.depth1.train: {statement: "Training accuracy at depth 1 (881 of 914)", published: "0.963", holds: "high >= published"}
+      koga.depth3.train: {statement: "Training accuracy at depth 3 (903 of 914)", published: "0.988", holds: "high >= published"}
+      koga.depth3.test: {statement: "Test accuracy at depth 3 (302 of 305)", published: "0.990", holds: "high >= published"}
+      koga.balanced: {statement: "The tree tells the diseases apart on held-out cases (balanced accuracy)", published: "not reported", holds: "low > 0.5", simulated: "low > 0.5"}
+      koga.root: {statement: "The first question is about tau threads in the caudate (share of resamples)", published: "caudate threads", holds: "ours > 0.5", simulated: "ours > 0.5"}
+  - where: Our control
+    chapter: psp_cbd_tree
+    untested: No simulated cohort of tau scores was run.
+    claims:
+      koga.control.shuffled: {statement: "With shuffled diagnoses, balanced accuracy is at chance", published: "not reported", simulated: "error <= 0.1"}
+      koga.control.rule: {statement: "The tree recovers a planted rule (held-out agreement)", published: "not reported", simulated: "ours >= 0.99"}
 
 Rajab 2023:
   - where: Cohort
     untested: The CFAS donor table is controlled-access.
     claims:
       rajab.donors: {statement: "Donors", published: "186"}
-      rajab.donors.dementia: {statement: "Donors with dementia", published: "107"}
+      rajab.donors.dementia: {statement: "Donors with dementia", published: "107", chapter: dementia_rankers}
       rajab.donors.alzheimer: {statement: "Share of those with definite, probable or possible AD (64 of 107)", published: "0.60"}
-  - where: Figs. 3 and 4
-    chapter: dementia_features
-    untested: The ranker scores and counts are public, but no chapter here recomputes them.
+      rajab.correlation.clusters: {statement: "Main clusters of features with Spearman over 0.7", published: "3", where: "Fig. 3"}
+  - where: Supplementary Table 1
+    chapter: dementia_rankers
+    untested: The published counts and scores are not a cohort of this study.
     claims:
-      rajab.correlation.clusters: {statement: "Clusters of features with Spearman over 0.7", published: "3"}
-      rajab.rank.braak: {statement: "Braak stage’s worst rank under the seven rankers", published: "≤ 6"}
-      rajab.rank.brainnet: {statement: "BrainNet tau stage: worst rank under the seven rankers", published: "≤ 12"}
-      rajab.rank.caa_type: {statement: "CAA type: worst rank under the seven rankers", published: "≤ 12"}
-      rajab.rank.thal: {statement: "Thal phase: worst rank under the seven rankers", published: "≤ 12"}
-      rajab.rank.subpial_brainstem: {statement: "Subpial brainstem tau: worst rank under the seven rankers", published: "≤ 12"}
-      rajab.rank.subpial_temporal: {statement: "Subpial mesial temporal thorn-shaped astrocytes: worst rank under the seven rankers", published: "≤ 12"}
-      rajab.contribution.braak: {statement: "Contribution of Braak stage (%)", published: "70"}
-      rajab.contribution.brainnet: {statement: "Contribution of BrainNet tau stage (%)", published: "64"}
+      rajab.scores.chi_square: {statement: "Features, of the 26 whose counts are known, with the authors’ chi-square", published: "26"}
+      rajab.scores.information_gain: {statement: "Features, of the 26 whose counts are known, with the authors’ information gain", published: "26"}
+      rajab.scores.gain_ratio: {statement: "Features, of the 26 whose counts are known, with the authors’ gain ratio", published: "26"}
+      rajab.scores.symmetrical_uncertainty: {statement: "Features, of the 26 whose counts are known, with the authors’ symmetrical uncertainty", published: "26"}
+      rajab.scores.least_loss: {statement: "Features, of the 26 whose counts are known, with the authors’ least loss", published: "26"}
+      rajab.scores.variable_analysis: {statement: "Features, of 36, with the authors’ variable analysis", published: "36"}
+      rajab.rank.BraakStage: {statement: "Braak stage: worst rank under the seven rankers", published: "≤ 6", where: "Results", holds: "ours <= published"}
+      rajab.rank.BrainNetStage: {statement: "BrainNet tau stage: worst rank under the seven rankers", published: "≤ 12", where: "Results", holds: "ours <= published"}
+      rajab.rank.CAAType: {statement: "CAA type: worst rank under the seven rankers", published: "≤ 12", where: "Results", holds: "ours <= published"}
+      rajab.rank.ThalStage: {statement: "Thal phase: worst rank under the seven rankers", published: "≤ 12", where: "Results", holds: "ours <= published"}
+      rajab.rank.SubpialBrainstem: {statement: "Subpial brainstem tau: worst rank under the seven rankers", published: "≤ 12", where: "Results", holds: "ours <= published"}
+      rajab.rank.MTSPETSA: {statement: "Subpial mesial temporal thorn-shaped astrocytes: worst rank under the seven rankers", published: "≤ 12", where: "Results", holds: "ours <= published"}
+  # The bars' heights are those of the vector figure in the authors' repository, github.com/mdrajab/CFAS-ranking-code.
+  - where: Fig. 4
+    chapter: dementia_rankers
+    untested: The published counts and scores are not a cohort of this study.
+    claims:
+      rajab.contribution.BraakStage: {statement: "Contribution of Braak stage (%)", published: "70"}
+      rajab.contribution.BrainNetStage: {statement: "Contribution of BrainNet tau stage (%)", published: "64"}
       rajab.contribution.age: {statement: "Contribution of age (%)", published: "54"}
-      rajab.contribution.caa_type: {statement: "Contribution of CAA type (%)", published: "39"}
-      rajab.contribution.caa_meningeal: {statement: "Contribution of meningeal CAA (%)", published: "39"}
+      rajab.contribution.CAAType: {statement: "Contribution of CAA type (%)", published: "39"}
+      rajab.contribution.CAAMeningeal: {statement: "Contribution of meningeal CAA (%)", published: "39"}
       rajab.contribution.brain_weight: {statement: "Contribution of brain weight (%)", published: "37"}
-      rajab.contribution.thal: {statement: "Contribution of Thal phase (%)", published: "35"}
+      rajab.contribution.ThalStage: {statement: "Contribution of Thal phase (%)", published: "35"}
+      rajab.contribution.CAAParenc: {statement: "Contribution of parenchymal CAA (%)", published: "34"}
+      rajab.contribution.CAATotalSev: {statement: "Contribution of total CAA severity (%)", published: "33"}
+      rajab.contribution.MTSPETSA: {statement: "Contribution of subpial thorn-shaped astrocytes, mesial temporal lobe (%)", published: "31"}
+      rajab.contribution.SubpialBrainstem: {statement: "Contribution of subpial brainstem tau (%)", published: "29"}
+      rajab.contribution.CAAAreas: {statement: "Contribution of the number of areas with CAA (%)", published: "26"}
+      rajab.contribution.TSAAny: {statement: "Contribution of any thorn-shaped astrocytes (%)", published: "22"}
+      rajab.contribution.CAAParietal: {statement: "Contribution of parietal CAA (%)", published: "18"}
+      rajab.contribution.CAAHippocampus: {statement: "Contribution of hippocampal CAA (%)", published: "18"}
+      rajab.contribution.CAAOccipital: {statement: "Contribution of occipital CAA (%)", published: "17"}
+      rajab.contribution.SubpialMesTemp: {statement: "Contribution of subpial mesial temporal tau (%)", published: "17"}
+      rajab.contribution.CAATemp: {statement: "Contribution of temporal CAA (%)", published: "15"}
+      rajab.contribution.CAAFrontal: {statement: "Contribution of frontal CAA (%)", published: "15"}
+      rajab.contribution.BSSPETSA: {statement: "Contribution of subpial thorn-shaped astrocytes, brainstem (%)", published: "15"}
+      rajab.contribution.CAACerebellum: {statement: "Contribution of cerebellar CAA (%)", published: "14"}
+      rajab.contribution.AbStageTypical: {statement: "Contribution of a typical Aβ stage (%)", published: "14"}
+      rajab.contribution.HippocTauStage: {statement: "Contribution of hippocampal tau stage (%)", published: "13"}
+      rajab.contribution.TempMicroinf: {statement: "Contribution of temporal microinfarcts (%)", published: "8"}
+      rajab.contribution.FrontalMicroin: {statement: "Contribution of frontal microinfarcts (%)", published: "7"}
+      rajab.contribution.TSATotal: {statement: "Contribution of total thorn-shaped astrocytes (%)", published: "4"}
+      rajab.contribution.SubcorticalStage: {statement: "Contribution of subcortical stage (%)", published: "3"}
+      rajab.contribution.PARTall: {statement: "Contribution of all PART (%)", published: "2"}
+      rajab.contribution.CorticalStage: {statement: "Contribution of cortical stage (%)", published: "1"}
+      rajab.contribution.PARTdefinite: {statement: "Contribution of definite PART (%)", published: "1"}
+      rajab.contribution.OccipMicroing: {statement: "Contribution of occipital microinfarcts (%)", published: "1"}
+      rajab.contribution.MicroinfarctStage: {statement: "Contribution of microinfarct stage (%)", published: "1"}
+      rajab.contribution.CxSPETSA: {statement: "Contribution of subpial thorn-shaped astrocytes, cortex (%)", published: "1"}
+      rajab.contribution.ArgyrGrains: {statement: "Contribution of argyrophilic grains (%)", published: "1"}
+      rajab.contribution.ParMicrin: {statement: "Contribution of parietal microinfarcts (%)", published: "0"}
+      rajab.contribution.TuftedAst: {statement: "Contribution of tufted astrocytes (%)", published: "0"}
       rajab.contribution.at_least_1: {statement: "Features, of 36, with a contribution of at least 1 %", published: "34"}
       rajab.contribution.at_least_5: {statement: "Features that every ranker scores and that contribute at least 5 %", published: "25"}
   - where: Results
     chapter: dementia_features
-    untested: The CFAS donor table is controlled-access.
+    untested: The CFAS donor table is controlled-access, and no other real cohort here can test this.
     claims:
-      rajab.best.features: {statement: "Features beyond which classification does not improve", published: "8"}
-      rajab.best.f1: {statement: "F1 with the top eight features", published: "0.74"}
-      rajab.best.accuracy: {statement: "Accuracy with the top eight features", published: "0.74"}
-      rajab.best.balanced_accuracy: {statement: "Balanced accuracy with the top eight features", published: "0.74"}
+      rajab.braak_first: {statement: "Place of Braak stage by contribution", published: "1", where: "Fig. 4", holds: "ours <= published"}
+      rajab.best.features: {statement: "Features beyond which classification does not improve (ours: by over 0.01)", published: "8", holds: "ours <= published"}
+      rajab.best.balanced_accuracy: {statement: "Balanced accuracy with the top eight features", published: "0.74", holds: "low > 0.5 and low <= published and high >= published", simulated: "low <= truth and high >= truth"}
+      rajab.best.accuracy: {statement: "Accuracy with the top eight features", published: "0.74", holds: "low > 0.5 and low <= published and high >= published"}
+      rajab.best.f1: {statement: "F1 with the top eight features", published: "0.74", holds: "low > 0.5 and low <= published and high >= published"}
+      rajab.misclassified: {statement: "Share misclassified with standard features", published: "0.404", holds: "low <= published and high >= published"}
+      rajab.misclassified.drop: {statement: "Fall in the share misclassified with non-standard features added (0.404 to 0.351)", published: "0.053", holds: "low > 0"}
+      rajab.misclassified.by_age: {statement: "Excess share misclassified at 85 or older (0.463 against 0.319)", published: "0.144", holds: "low > 0"}
+      rajab.age.missed_are_older: {statement: "Years by which false negatives are older than false positives (89.3 against 84.5)", published: "4.8", where: "Fig. 5", holds: "low > 0"}
+  - where: Our control
+    chapter: dementia_features
+    untested: No simulated cohort of donors was run.
+    claims:
+      rajab.noise.nested: {statement: "On 150 noise features, the nested protocol is at chance (balanced accuracy)", published: "not reported", simulated: "low <= 0.5 and high >= 0.5"}
+      rajab.noise.paper: {statement: "On 150 noise features, the paper’s protocol scores above chance (balanced accuracy)", published: "not reported", simulated: "low > 0.5"}
+  - where: Results
+    untested: The CFAS donor table is controlled-access, and this value describes that cohort alone.
+    claims:
       rajab.thal.f1: {statement: "F1 of Thal phase alone, linear SVM", published: "0.69"}
       rajab.lda.sensitivity: {statement: "Sensitivity of LDA on the last five features", published: "0.84"}
       rajab.lda.specificity: {statement: "Specificity of LDA on the last five features", published: "0.50"}
-      rajab.misclassified: {statement: "Share misclassified with standard features", published: "0.404"}
       rajab.misclassified.clusters: {statement: "Clusters of cases by how they are classified", published: "3"}
       rajab.misclassified.combined: {statement: "Share misclassified with non-standard features added", published: "0.351"}
       rajab.misclassified.old: {statement: "Share misclassified, 85 or older, standard features", published: "0.463"}

@@ -55,6 +55,39 @@ cohorts:
     source: dab_slide
     evidence: independent
     note: This slide is not brain. It shows a real scanner file being measured, and says nothing about tau.
+  simulated_scores:
+    title: PSP and CBD, simulated scores
+    kind: tau_scores
+    simulate: {seed: 0}
+    evidence: simulated
+    note: The paper's scores and thresholds were never released, so this tree is not theirs and must not diagnose a real case.
+  cfas:
+    title: Dementia, published counts
+    kind: feature_counts
+    source: rajab2023
+    evidence: published
+  sea_ad:
+    title: Dementia, SEA-AD donors
+    kind: donors
+    source: sea_ad
+    evidence: independent
+    note: Stained areas are of the middle temporal gyrus. Most of these donors, with or without dementia, are at Braak IV or above.
+    non_standard: [LATE stage, Lewy stage, pTDP-43 area (%), synuclein area (%), Iba1 area (%), GFAP area (%), NeuN area (%),
+      age, sex, brain weight, education (years), APOE4 alleles]
+  allen_donors:
+    title: Dementia, Allen donors
+    kind: donors
+    source: allen_donors
+    evidence: independent
+    note: The sample was matched on head injury, so it is not a population. Regional features are stained fractions of the area.
+    non_standard: [hippocampal pTDP-43, hippocampal synuclein, hippocampal Iba1, hippocampal GFAP, temporal pTDP-43,
+      temporal synuclein, temporal Iba1, temporal GFAP, age, sex, education (years), APOE4 carrier, head injuries]
+  simulated_donors:
+    title: Dementia, simulated donors
+    kind: donors
+    simulate: {seed: 0}
+    evidence: simulated
+    note: They are drawn from a population with the counts and correlations of the paper's Figs. 2 and 3.
   mouse:
     title: 3D, one real volume
     kind: volumes
@@ -95,6 +128,23 @@ cohorts:
       volume_survival: {explore: false}
 
 sources:
+  rajab2023:
+    credit: Ranker scores from Rajab et al. 2023, and counts read from their Fig. 2.
+    licence: "MIT"
+    files:
+      weka_result_7_filter_methods.xlsx:
+        url: https://raw.githubusercontent.com/mdrajab/CFAS-ranking-code/115e17e148816d00b7bef52dc9ad4bc823cbb1fc/data/weka_result_7_filter_methods.xlsx
+        sha256: b3a091d1221d08950bff398798a5b7a3ad5026cb78d2d6861ad198d13db91614
+  sea_ad:
+    credit: Seattle Alzheimer's Disease Brain Cell Atlas (Gabitto et al. 2024).
+    licence: "Allen Institute terms: research and non-commercial use, with citation"
+    files:
+      sea-ad_cohort_donor_metadata_020624.xlsx:
+        url: https://raw.githubusercontent.com/Sun-lab/SDAN/062e022e9e8f6da1d8faeb4126dd7c943539fd3f/SEA_AD/data/sea-ad_cohort_donor_metadata_020624.xlsx
+        sha256: e06d45b33036f34b38940f6a6227c2e15175e487a63d07295b10d99015c9bfe1
+      sea-ad_all_mtg_quant_neuropath_bydonorid_081122.csv:
+        url: https://raw.githubusercontent.com/Sun-lab/SDAN/062e022e9e8f6da1d8faeb4126dd7c943539fd3f/SEA_AD/data/sea-ad_all_mtg_quant_neuropath_bydonorid_081122.csv
+        sha256: 7cfd09db41fe7a3dcd33bee590561ae20494c85b1e7d40d1e2ba21529c4b7ad2
   mouse_volume:
     credit: Twelve planes of mouse brain from the tests of BrainGlobe's cellfinder.
     licence: "BSD-3-Clause"

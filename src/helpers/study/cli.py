@@ -81,7 +81,8 @@ def check(manifest: Manifest = None) -> None:
         study = open_study(manifest)
         cohorts = [load_cohort(study, name, simulate=False) for name in study.manifest.cohorts]
         for cohort in cohorts:
-            size = "" if cohort.rows is None else f", cases: {cohort.rows['case_id'].nunique()}"
+            cases = None if cohort.rows is None else cohort.rows.get("case_id")
+            size = "" if cases is None else f", cases: {cases.nunique()}"
             console.print(f"{cohort.name} ({cohort.spec.kind}, {cohort.spec.evidence}{size})", style="bold")
             console.print(f"  chapters: {', '.join(notebook.name for notebook in study.chapters_of(cohort.name))}")
             for note in filter(None, [cohort.missing, *cohort.notes]):
