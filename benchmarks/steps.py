@@ -69,7 +69,13 @@ def tissue() -> None:
         centres = np.minimum((peer.output + tile_px / 2) // cell_px, len(mask) - 1).astype(int)
         assert mask[tuple(centres.T)].mean() > 0.9, "the peer's tiles lie outside our tissue"
         kept = len(centres) * tile_px**2 / (mask.sum() * cell_px**2)  # it drops pale tissue
-        row("Tissue and tile grid", f"{name}; the peer keeps {kept:.0%}", ours, peer, timed("ours.overview", slide(name)).seconds)
+        row(
+            "Tissue and tile grid",
+            f"{name}; the peer keeps {kept:.0%}",
+            ours,
+            peer,
+            timed("ours.overview", slide(name)).seconds,
+        )
 
 
 def reinhard() -> None:
