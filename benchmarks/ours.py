@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from helpers.slides.reader import Slide
 from helpers.slides.regions import drawn_map
 from helpers.slides.scan import Section, scan
 from helpers.slides.stains import Stains
-from helpers.slides.survey import survey
+from helpers.slides.survey import locate_tissue, survey
 from helpers.slides.threads import ahead
 
 Work = Callable[[], Any]
@@ -34,12 +35,12 @@ def _open(path: Path) -> Section:
 
 
 def tissue(path: Path) -> Work:
-    """Our time includes estimating the stains, which the peer does not do."""
-
     def work() -> tuple[np.ndarray, float]:
-        with surveyed(path) as section:
-            patch_corners(section, drawn_map(section, None), region="tissue", side_um=PATCH_UM, n=10**6, seed=None)
-            return section.survey.tissue, section.survey.cell_um / section.slide.mpp
+        with Slide(path) as slide:
+            mpp, cell_px, _, found = locate_tissue(slide)
+            section = Section(slide, SimpleNamespace(cell_um=mpp * cell_px))  # a full survey would add the stains
+            patch_corners(section, found.mask.view(np.uint8), region="tissue", side_um=PATCH_UM, n=10**6, seed=None)
+            return found.mask, mpp * cell_px / slide.mpp
 
     return work
 

@@ -29,6 +29,7 @@ class Patches:
     side_um: float
     side_px: int
     chromogen_of: Stains | None = None  # if given, patches show this slide's chromogen alone, in standard colours
+    turned: bool = False  # if so, patches take the eight turns and flips of a square in turn
 
     def __len__(self) -> int:
         return len(self.corners_um)
@@ -39,6 +40,10 @@ class Patches:
         images = [self.slide.read(top, left, self.side_px, self.side_px, mpp=mpp) for top, left in corners]
         if self.chromogen_of:
             images = [_STANDARD_DAB.take(self.chromogen_of.milli_density(rgb), axis=0, mode="clip") for rgb in images]
+        if self.turned:
+            images = [
+                np.rot90(image[:: (-1) ** (row // 4)], row) for image, row in zip(images, rows.tolist(), strict=True)
+            ]
         return np.stack(images)
 
 
@@ -64,11 +69,17 @@ def patch_corners(
 
 
 def patch_features(
-    section: Section, corners_um: np.ndarray, *, side_um: float, encoder: "Encoder", chromogen_only: bool = False
+    section: Section,
+    corners_um: np.ndarray,
+    *,
+    side_um: float,
+    encoder: "Encoder",
+    chromogen_only: bool = False,
+    turned: bool = False,
 ) -> np.ndarray:
     """Return the encoder's float32 features, (patches, features). Patches are decoded while it works."""
     patches = Patches(
-        section.slide, corners_um, side_um, encoder.side_px, section.survey.stains if chromogen_only else None
+        section.slide, corners_um, side_um, encoder.side_px, section.survey.stains if chromogen_only else None, turned
     )
     batches = np.split(np.arange(len(patches)), np.arange(BATCH, len(patches), BATCH))
     return np.concatenate([encoder.encode(images) for images in ahead(patches.__getitem__, batches)])
