@@ -16,7 +16,8 @@ from helpers.study.contents import Contents, cohort_title
 from helpers.study.front_page import front_page
 from helpers.study.job import REPORT_FILE
 from helpers.study.ledger_page import ledger_page
-from helpers.study.runner import BOOK_STAMP, EXECUTED, STAMP_FILE, SUMMARIES, Outcome
+from helpers.study.planning import STAMP_FILE
+from helpers.study.runner import BOOK_STAMP, EXECUTED, SUMMARIES, Outcome
 from helpers.study.sheets import write_csv
 from helpers.study.study import Study
 

@@ -9,7 +9,8 @@ import pandas as pd
 from helpers.study import summary
 from helpers.study.claims import all_claims
 from helpers.study.cohorts import Loaded
-from helpers.study.runner import Outcome, Page
+from helpers.study.planning import Page
+from helpers.study.runner import Outcome
 from helpers.study.study import Study
 
 PAPERS = {

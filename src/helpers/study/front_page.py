@@ -9,7 +9,7 @@ from helpers.study import claims, html, summary
 from helpers.study.contents import PAPERS, Contents, cohort_title
 from helpers.study.ledger_page import SHOWN_ORDER, SIMULATED, UNTESTED, anchor, deciding_rows
 from helpers.study.pages import as_text, raw
-from helpers.study.runner import Page
+from helpers.study.planning import Page
 
 WIDE = "---\nhtml_theme.sidebar_secondary.remove: true\n---\n"
 OPEN_EXCLUSIONS = 6  # a longer list starts folded

@@ -9,7 +9,8 @@ import nbformat
 from nbformat import NotebookNode
 
 from helpers.study import html
-from helpers.study.runner import EXECUTED, Page
+from helpers.study.planning import Page
+from helpers.study.runner import EXECUTED
 
 
 def as_text(title: str) -> str:

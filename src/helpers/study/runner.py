@@ -14,69 +14,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import joblib
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn
 from rich.text import Text
 
 from helpers.errors import ChapterFailed, InputError
-from helpers.study import shipped
-from helpers.study.cache import code_digest, digest, discard, file_digest, write_json
-from helpers.study.claims import all_claims
-from helpers.study.cohorts import Loaded, freeze, load_cohort
+from helpers.study.cache import discard, file_digest, write_json
+from helpers.study.cohorts import Loaded, load_cohort
 from helpers.study.job import JOB_FILE, REPORT_FILE, Job, Report
-from helpers.study.notebooks import Notebook
+from helpers.study.planning import STAMP_FILE, Page, Stamp, is_current, plan
 from helpers.study.study import Study
 
-STAMP_FILE = ".finished.json"
 BOOK_STAMP = ".pathbook"  # marks an html folder as ours to replace
 EXECUTED = "executed.ipynb"
 SUMMARIES = ("claims.csv", "excluded.csv", "run.json")
 MAX_JOBS = 4  # cohorts at once, by default. Each may be measuring a slide, which takes up to 3 GB.
-
-
-class Stamp(BaseModel):
-    key: str
-    seconds: float
-    files: dict[str, str]
-
-
-@dataclass
-class Page:
-    """A chapter on a cohort. `key` changes whenever its results could."""
-
-    notebook: Notebook
-    cohort: Loaded
-    parameters: dict[str, Any]
-    table: Path
-    key: str
-    folder: Path
-
-    @property
-    def shown_parameters(self) -> dict[str, Any]:
-        """The parameters with files reduced to their names, so that no local path is published."""
-        shown = dict(self.parameters)
-        for name, value in shown.items():
-            if files := {file: Path(file).name for file in self.notebook.files_in(name, value)}:
-                shown[name] = [files.get(item, item) for item in value] if isinstance(value, list) else files[value]
-        return shown
-
-    @property
-    def changed(self) -> list[str]:
-        """The parameters whose values are not the notebook's own."""
-        return [name for name, value in self.parameters.items() if value != self.notebook.defaults[name]]
-
-    @property
-    def stamp(self) -> Stamp:
-        return Stamp.model_validate_json((self.folder / STAMP_FILE).read_bytes())
-
-    @property
-    def report(self) -> Report:
-        return Report.model_validate_json((self.folder / REPORT_FILE).read_bytes())
 
 
 @dataclass
@@ -165,37 +120,6 @@ def load_cohorts(study: Study, names: list[str], console: Console) -> list[Loade
         for note in cohort.notes:
             console.print(f"{cohort.name}: {note}")
     return cohorts
-
-
-def plan(study: Study, cohort: Loaded) -> list[Page]:
-    if cohort.rows is None:
-        return []
-    table, content = freeze(study, cohort)
-    pages: dict[str, Page] = {}
-    for notebook in study.chapters_of(cohort.name):
-        parameters = study.parameters(notebook, cohort.name)
-        files = [study.folder / file for name, value in parameters.items() for file in notebook.files_in(name, value)]
-        key = digest(
-            [(cell["source"], cell["metadata"].get("tags", [])) for cell in notebook.cells],
-            code_digest(notebook.imports),
-            parameters,
-            [file_digest(file, study.cache) for file in (*files, *(shipped.ROOT / name for name in notebook.inputs))],
-            [content, cohort.spec.kind, cohort.spec.evidence, cohort.spec.note, cohort.credits, study.device],
-            [pages[name].key for name in notebook.after if name in pages],
-            {name: claim.model_dump() for name, claim in all_claims().items() if claim.chapter == notebook.name},
-        )
-        pages[notebook.name] = Page(
-            notebook, cohort, parameters, table, key, study.results / cohort.name / notebook.name
-        )
-    return list(pages.values())
-
-
-def is_current(study: Study, page: Page) -> bool:
-    if not (page.folder / STAMP_FILE).exists() or (stamp := page.stamp).key != page.key:
-        return False
-    files = {page.folder / name: sha256 for name, sha256 in stamp.files.items()}
-    intact = all(file.exists() and file_digest(file, study.cache) == sha256 for file, sha256 in files.items())
-    return intact and not page.report.missing
 
 
 def retire(study: Study, folder: Path) -> None:

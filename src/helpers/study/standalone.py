@@ -11,6 +11,7 @@ from rich.console import Console
 from helpers.errors import ChapterFailed, InputError, suggest
 from helpers.study import runner
 from helpers.study.job import Job
+from helpers.study.planning import is_current, plan
 from helpers.study.study import open_study
 
 
@@ -25,8 +26,8 @@ def prepare(chapter: str, manifest: str, cohort: str) -> Job:
         (loaded,) = runner.load_cohorts(study, [cohort or fitting[0]], console)
         if loaded.missing:
             raise InputError(loaded.missing)
-        *earlier, own = (page for page in runner.plan(study, loaded) if page.notebook in study.wanted(loaded.name))
-        runner.run_pages(study, earlier, {page.folder for page in earlier if runner.is_current(study, page)}, console)
+        *earlier, own = (page for page in plan(study, loaded) if page.notebook in study.wanted(loaded.name))
+        runner.run_pages(study, earlier, {page.folder for page in earlier if is_current(study, page)}, console)
         return runner.job_for(study, own, study.out / "scratch" / loaded.name)
 
 

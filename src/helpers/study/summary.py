@@ -10,7 +10,8 @@ import pandas as pd
 
 from helpers.study import claims
 from helpers.study.cache import file_digest, library_versions, write_json
-from helpers.study.runner import Outcome, Page
+from helpers.study.planning import Page
+from helpers.study.runner import Outcome
 from helpers.study.sheets import write_csv
 from helpers.study.study import Study
 
