@@ -369,7 +369,7 @@ Song 2023:
     untested: The clinical volumes are terabytes in size, and no cohort here has volumes with enough outcomes.
     claims:
       song.ig.ratio: {statement: "Hazard ratio of the halves by their ratio of high to low patches", published: "> 1", holds: "low > 1", simulated: "low > 1"}
-      song.ig.share: {statement: "Spearman of risk and the share of high patches", published: "> 0", holds: "low > 0", simulated: "low > 0"}
+      song.ig.share: {statement: "Spearman of risk and the share of high patches", published: "> 0", simulated: "low > 0"}
       song.ig.planted: {statement: "Control: Spearman, within a volume, of attribution and the planted excess of abnormal cells", published: "not tested", simulated: "low > 0", where: "Our control"}
       song.ig.complete: {statement: "Control: largest gap between summed attributions and the change in score", published: "not tested", simulated: "ours < 0.01", where: "Our control"}
   - where: Extended Data 7 and 9

@@ -68,6 +68,7 @@ e;a.tif;2 3;2;;;
         (3, "Fill in voxel_um"),
         (4, "axes column"),
         (5, "go together"),
+        (5, "also in row 2"),
         (6, "not a voxel size"),
     ]:
         assert any(f"row {row}:" in line and cause in line for line in check.output.splitlines()), cause

@@ -126,3 +126,12 @@ def test_r2plus1d_loads_from_a_file_and_never_keeps_random_weights(tmp_path):
     save_file(net.stem.state_dict(), tmp_path / "r2plus1d_18-part.safetensors")
     with pytest.raises(Unavailable, match="could not be loaded"):
         encoders.cuboid_encoder("r2plus1d_18-part.safetensors", tmp_path)
+
+
+@pytest.mark.parametrize("tissue_px", [6, 30, 75])
+def test_padding_is_not_taken_for_the_background_and_a_speck_of_tissue_is_found(tmp_path, tissue_px):
+    y, x = np.ogrid[: SHAPE[1], : SHAPE[2]]
+    radius, (grain, noise) = np.hypot(y - 80, x - 100), texture()
+    voxels = np.where(radius < tissue_px, 9900 + 40 * grain, 9000) + 20 * noise
+    tissue = specimen(tmp_path, (voxels * (radius < 75)).astype(np.uint16)).survey.tissue
+    assert tissue.mean() == pytest.approx((radius < tissue_px).mean(), rel=0.1, abs=0.003)

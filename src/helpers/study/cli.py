@@ -136,6 +136,8 @@ def run(
             scheduler=scheduler,
             jobs=jobs,
         )
+        if repeat and settings:
+            raise InputError("--repeat takes every parameter from the record, so --set would be lost. Leave one out.")
         record = repeat and repeating.take_settings(study, repeat)
         if scheduler:
             from helpers.study.cluster import connect

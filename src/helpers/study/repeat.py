@@ -16,8 +16,10 @@ def take_settings(study: Study, file: Path) -> dict[str, Any]:
         record = json.loads(file.read_bytes())
         study.profile, chapters = record["profile"], record["chapters"]
         newer = record["format"] > FORMAT
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"--repeat {file}: this is not the run.json of a run.") from error
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"--repeat {file}: this is not the run.json of a run. Give the one in its results or book."
+        ) from error
     if newer:
         raise InputError(f"--repeat {file}: a newer pathbook wrote it. Upgrade pathbook.")
     study.only = study.only or tuple({page["chapter"]: None for page in chapters})

@@ -125,7 +125,7 @@ class SpecimenSet:
             self.table = self.table.drop(name)
             self._surveys.pop(name, None)
             del files[name]
-        if self.table.empty:
+        if self._run.table.empty:
             self._run.stop(
                 f"No {self._noun} of this cohort could be measured. The front page gives the reason for each."
             )

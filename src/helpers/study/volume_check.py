@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from helpers.errors import SlideError
-from helpers.volumes.outcomes import N_FOLDS, smallest_group
+from helpers.volumes.outcomes import N_FOLDS, learnable, modalities
 from helpers.volumes.reader import Volume
 from helpers.volumes.stored import NeedsColumn
 
@@ -24,7 +24,7 @@ def volume_facts(row: pd.Series) -> dict[str, Any]:
 def check_volumes(cohort: "Loaded", table: Path) -> None:
     """Add to the cohort's problems, unreadable volumes and notes."""
     assert cohort.rows is not None
-    opened = []
+    opened, first_use = [], dict[tuple[object, ...], tuple[object, str]]()
     for number, row in cohort.rows.iterrows():
         where = f"{table}, row {number}: volume '{row['sample_id']}'"
         if pd.isna(row["time"]) != pd.isna(row["event"]):
@@ -32,8 +32,19 @@ def check_volumes(cohort: "Loaded", table: Path) -> None:
                 f"{where}: time and event go together. Give event as 1 if it happened at that time and as 0 if the "
                 "case was last seen then, or leave both empty."
             )
+        if pd.isna(row["modality"]) and cohort.rows["modality"].notna().any():
+            cohort.problems.append(f"{where}: modality is empty, though other rows have one. Fill it in.")
         if not row["path"]:
             continue
+        if row[["label", "time"]].notna().any():
+            earlier, case = first_use.setdefault(
+                (Path(row["path"]).resolve(), row["dataset"]), (number, row["case_id"])
+            )
+            if case != row["case_id"]:
+                cohort.problems.append(
+                    f"{where}: its file is also in row {earlier}, so a model would be tested on what it has seen. "
+                    "Correct the path, or give both the same case_id."
+                )
         try:
             with Volume(**volume_facts(row)) as volume:
                 opened.append((where, row["modality"] or "", volume.stored_um is not None, volume.n_channels))
@@ -45,9 +56,10 @@ def check_volumes(cohort: "Loaded", table: Path) -> None:
             continue
         if pd.notna(row["target_plane"]) and row["target_plane"] > volume.shape[0]:
             cohort.problems.append(f"{where}: target_plane is beyond its {volume.shape[0]} planes. Correct it.")
-    for _, alike in pd.DataFrame(opened, columns=["where", "modality", "sized", "channels"]).groupby("modality"):
+    for modality, alike in pd.DataFrame(opened, columns=["where", "modality", "sized", "channels"]).groupby("modality"):
         if not alike["sized"].any():
-            cohort.notes.append("No voxel size is known, so all are taken to be the same. If not, fill in voxel_um.")
+            of = f" for {modality}" * bool(modality)
+            cohort.notes.append(f"No voxel size is known{of}, so all are taken to be equal. If not, fill in voxel_um.")
         else:
             cohort.problems += [
                 f"{where}: its file states no voxel size, so it cannot be compared with the others. Fill in voxel_um."
@@ -62,11 +74,14 @@ def check_volumes(cohort: "Loaded", table: Path) -> None:
 
 def volume_needs(rows: pd.DataFrame) -> dict[str, str]:
     """Return each analysis of volumes with what it still needs: nothing, if it can run."""
-    labelled, timed = (smallest_group(rows, outcome) >= N_FOLDS for outcome in ("label", "time"))
+    first, *others = modalities(rows).values()
+    outcomes = learnable(first)
+    transfer = outcomes and any(outcomes[0] in learnable(other) for other in others)
     return {
         "tissue and patches": "",
-        "classifying volumes": f"give label 0 to {N_FOLDS} cases and label 1 to {N_FOLDS}" * (not labelled),
-        "survival curves": f"fill in time and event, with {N_FOLDS} events or more" * (not timed),
-        "targeted planes": "fill in target_plane for every volume" * bool(rows["target_plane"].isna().any()),
-        "transfer between modalities": "add volumes of a second modality" * (rows["modality"].nunique() < 2),
+        "classifying volumes": f"give each label to {N_FOLDS} cases of one modality" * ("label" not in outcomes),
+        "survival curves": f"fill in time and event, with {N_FOLDS} events at more than one time"
+        * ("time" not in outcomes),
+        "targeted planes": "fill in target_plane for every volume" * bool(first["target_plane"].isna().any()),
+        "transfer between modalities": "add a second modality with as many outcomes, and voxel sizes" * (not transfer),
     }

@@ -9,6 +9,7 @@ import pandas as pd
 from helpers.study.chapter import Chapter
 from helpers.study.specimen_set import SpecimenSet
 from helpers.study.volume_check import volume_facts
+from helpers.volumes.outcomes import modalities
 from helpers.volumes.reader import Volume
 from helpers.volumes.sampling import Sampling
 from helpers.volumes.survey import Specimen, survey
@@ -31,14 +32,8 @@ class VolumeSet(SpecimenSet):
 
 
 def open_modality(run: Chapter, modality: str | None = None) -> VolumeSet:
-    """Return the volumes of a modality, by default the largest, cut up as `volume_patches` settled."""
+    """Return the volumes of a modality, by default the first, cut up as `volume_patches` settled."""
     samplings = json.loads((run.earlier("volume_patches") / SAMPLING_FILE).read_bytes())
     parts = modalities(run.table)
-    modality = next(name for name in samplings if name in parts) if modality is None else modality
+    modality = next(iter(parts)) if modality is None else modality
     return VolumeSet(run, parts[modality], Sampling(**samplings[modality]))
-
-
-def modalities(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Split rows by modality, which is never pooled. The one with most cases, or else the earliest, comes first."""
-    parts = rows.groupby(rows["modality"].fillna("not stated"), sort=False)
-    return {str(name): part for name, part in sorted(parts, key=lambda item: -item[1]["case_id"].nunique())}

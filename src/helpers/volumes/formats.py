@@ -1,5 +1,6 @@
 """Opening each file format without reading its voxels."""
 
+import logging
 import math
 import re
 from contextlib import ExitStack
@@ -17,6 +18,7 @@ from helpers.volumes.stored import NeedsColumn, Stored, stacked, voxel_size
 TIFFS, PICTURES = (".tif", ".tiff", ".btf"), (".png", ".jpg", ".jpeg", ".bmp")
 NIFTIS, HDF5S = (".nii", ".nii.gz"), (".h5", ".hdf5", ".hdf")
 ZARR_MARKS = ("zarr.json", ".zattrs", ".zarray", ".zgroup")
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what it logs of a damaged file, we raise
 WHOLE_PAGE_BYTES = 64e6  # a larger compressed page is decoded by strip or tile
 
 

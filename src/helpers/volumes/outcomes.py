@@ -8,14 +8,25 @@ METRICS = {"label": "AUC", "time": "C-index"}
 
 
 def smallest_group(rows: pd.DataFrame, outcome: str) -> int:
-    """Return the cases of the rarer label, or the cases with an event."""
-    cases = rows.groupby("case_id")[["label", "event"]].first()
-    return int(min((cases["label"] == 0).sum(), cases["label"].sum()) if outcome == "label" else cases["event"].sum())
+    """Return the cases of the rarer label, or the cases with an event, if any case outlasts one of those."""
+    cases = rows.groupby("case_id")[["label", "time", "event"]].first()
+    if outcome == "label":
+        return int(min((cases["label"] == 0).sum(), cases["label"].sum()))
+    first = cases.loc[cases["event"] == 1, "time"].min()
+    outlasted = ((cases["time"] > first) | (cases["time"] == first) & (cases["event"] == 0)).any()
+    return int(cases["event"].sum() * outlasted)
 
 
 def learnable(rows: pd.DataFrame) -> list[str]:
     """Return the outcomes of which every fold can have a case: `label`, `time`, both or neither."""
     return [outcome for outcome in METRICS if smallest_group(rows, outcome) >= N_FOLDS]
+
+
+def modalities(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Split rows by modality, which is never pooled. Those with enough outcomes come first, and then the larger."""
+    parts = rows.groupby(rows["modality"].fillna("not stated"), sort=False)
+    ordered = sorted(parts, key=lambda item: (not learnable(item[1]), -item[1]["case_id"].nunique()))
+    return {str(name): part for name, part in ordered}
 
 
 def concordance(risks: pd.DataFrame, rows: pd.DataFrame, outcome: str, *, n_resamples: int, seed: int) -> pd.DataFrame:
@@ -45,5 +56,5 @@ def concordance(risks: pd.DataFrame, rows: pd.DataFrame, outcome: str, *, n_resa
 
 def summarise(resampled: pd.Series) -> dict[str, float]:
     """Return a column of `concordance` as its value (`ours`) and 95 % percentile interval."""
-    low, high = resampled.iloc[1:].quantile([0.025, 0.975])
-    return {"ours": resampled.iloc[0], "low": low, "high": high}
+    low, high = resampled.iloc[1:].quantile([0.025, 0.975]).round(12)  # a difference of equals is 0
+    return {"ours": resampled.iloc[0].round(12), "low": low, "high": high}

@@ -22,7 +22,7 @@ PATCHES_PER_STEP = 256  # at least
 def outcome_folds(rows: pd.DataFrame, seed: int) -> pd.Series:
     """Return the fold of each row with an outcome. Labels and events are spread evenly, and a case has one fold."""
     known = rows.dropna(subset=["label", "time"], how="all")
-    kinds = known["label"].astype(str) + known["event"].astype(str)
+    kinds = 3 * known["label"].fillna(2) + known["event"].fillna(2)
     return pd.Series(case_folds(known["case_id"], kinds, n_folds=N_FOLDS, rng=np.random.default_rng(seed)), known.index)
 
 

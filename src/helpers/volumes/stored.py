@@ -63,7 +63,7 @@ def settle_axes(stored: Stored, stated: str | None) -> str:
         order = stated if len(stated) == len(sizes) else ""
     elif sorted(known) in (list("XYZ"), list("CXYZ")):
         order = known
-    elif len(sizes) == 3 and not short:
+    elif len(sizes) == 3 and not short and "T" not in known:
         order = space
     elif len(sizes) == 4 and len(short) == 1 and "T" not in known:
         order = space[: short[0]] + "C" + space[short[0] :]

@@ -54,7 +54,7 @@ class Specimen:
 
 def survey(volume: Volume, sampling: Sampling) -> Survey:
     depth, rows, columns = volume.shape
-    if any(np.less(volume.shape, sampling.patch)):
+    if any(np.less(volume.shape, sampling.patch)) or min(rows, columns) < SMALLEST_CELL:
         raise SlideError("it is smaller than one patch. Set a smaller patch_voxels, or leave it out.")
     n_planes = min(depth, sampling.n_planes)
     planes = ((np.arange(n_planes) + 0.5) * depth / n_planes).astype(int)
@@ -93,22 +93,40 @@ def find_tissue(means: np.ndarray, spreads: np.ndarray, background: str, *, gap:
     A background is a clearly separate level at one end of the range, and is taken to be bright only if that end is
     much the smoother. With none, all is tissue. Gaps of `gap` cells and holes in a plane, such as lumens, are tissue.
     """
-    low, high = np.percentile(means, (1, 99))
-    if background == "none" or low == high:
+    if background == "none":
         return np.ones(means.shape, bool), "none"
-    level = np.clip((means - low) / (high - low), 0, 1)
-    chosen = background
-    if background == "auto":
-        upper = level > threshold_otsu(level)
-        chosen = "bright" if np.median(spreads[upper]) < np.median(spreads[~upper]) / 2 else "dark"
-    # On a log scale, dim tissue lies nearer to bright tissue than to the background.
-    level = np.log((1 - level if chosen == "bright" else level) + 0.05)
-    tissue = level > threshold_otsu(level)
-    empty = np.median(level[~tissue])
-    deviation = 1.48 * np.median(np.abs(level[~tissue] - empty))
-    if background == "auto" and np.median(level[tissue]) - empty < CLEAR_GAP * deviation:
-        return np.ones(means.shape, bool), "none"
+    # Stitching and reconstruction pad with one value. The true background, if there is any, lies within the rest.
+    padding = (spreads == 0) & (means == means.min())
+    inner = ~ndimage.binary_dilation(padding, np.ones((1, 3, 3)))  # a cell at its rim is part padding
+    tissue, chosen = ~padding, "dark"
+    if inner.sum() > tissue.sum() / 2:
+        found, kind = _off_background(means[inner], spreads[inner], "auto" if padding.any() else background)
+        if kind != "none":
+            tissue, chosen = inner.copy(), kind
+            tissue[inner] = found
+    if tissue.all():
+        return tissue, "none"
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (gap | 1, gap | 1))
     padded = np.pad(tissue.astype(np.uint8), ((0, 0), (gap, gap), (gap, gap)), "edge")  # or it would close on the faces
     closed = [cv2.morphologyEx(plane, cv2.MORPH_CLOSE, disc)[gap:-gap, gap:-gap] for plane in padded]
     return np.stack([ndimage.binary_fill_holes(plane) for plane in closed]), chosen
+
+
+def _off_background(means: np.ndarray, spreads: np.ndarray, background: str) -> tuple[np.ndarray, str]:
+    """Return which cells, of a flat list, are not background, and its kind."""
+    low, high = np.percentile(means, (0.05, 99.95))
+    if low == high:
+        return np.ones(len(means), bool), "none"
+    level, chosen = np.clip((means - low) / (high - low), 0, 1), background
+    if background == "auto":
+        upper = level > threshold_otsu(level)
+        chosen = "bright" if np.median(spreads[upper]) < np.median(spreads[~upper]) / 2 else "dark"
+    level = 1 - level if chosen == "bright" else level
+    # On a log scale, dim tissue lies nearer to bright tissue than to the background.
+    level = np.log(level + 0.05 * max(np.percentile(level, 99), 0.2))
+    tissue = level > threshold_otsu(level)
+    empty = np.median(level[~tissue])
+    deviation = 1.48 * np.median(np.abs(level[~tissue] - empty))
+    if background == "auto" and np.median(level[tissue]) - empty < CLEAR_GAP * deviation:
+        return np.ones(len(means), bool), "none"
+    return tissue, chosen
