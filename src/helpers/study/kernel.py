@@ -1,5 +1,6 @@
 """Executing one notebook through papermill, in a kernel of this interpreter."""
 
+import logging
 import os
 import re
 import subprocess
@@ -18,6 +19,8 @@ from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
 from helpers.errors import ChapterFailed
+
+logging.getLogger("papermill").addHandler(logging.NullHandler())  # we report a dead kernel ourselves
 
 
 class _OwnKernel(AsyncKernelManager):
