@@ -1,4 +1,7 @@
-"""Our sides, and the limits: the same tiles only decoded, and the same networks on pixels already in memory."""
+"""Our sides, and the limits: the same tiles only decoded, and the same networks on pixels already in memory.
+
+Each repeat opens its slide anew, so that no decoded tile is carried over.
+"""
 
 import shutil
 import subprocess
@@ -46,15 +49,20 @@ def tissue(path: Path) -> Work:
 
 
 def overview(path: Path) -> Work:
-    section = _open(path)
-    rows, columns = section.survey.tissue.shape
+    found = _open(path).survey
+    rows, columns = found.tissue.shape
     corners = [(y, x) for y in range(0, rows, 512) for x in range(0, columns, 512)]
-    return lambda: len(list(ahead(lambda at: section.slide.read(*at, 512, 512, mpp=section.survey.cell_um), corners)))
+
+    def work() -> int:
+        with Slide(path) as slide:
+            return len(list(ahead(lambda at: slide.read(*at, 512, 512, mpp=found.cell_um), corners)))
+
+    return work
 
 
 def decode(path: Path, mpp: float | None = None) -> Work:
-    section = _open(path)
-    return lambda: sum(scan(section, lambda tile: tile.height * tile.width, mpp=mpp))
+    found = _open(path).survey
+    return lambda: sum(scan(Section(Slide(path), found), lambda tile: tile.height * tile.width, mpp=mpp))
 
 
 def reinhard(rgb: np.ndarray, target: np.ndarray) -> Work:
@@ -94,16 +102,20 @@ def _encoder(name: str) -> Any:
 
 def features(path: Path, encoder: str, corners_px: np.ndarray) -> Work:
     """Like the peer's, our time includes loading the encoder."""
-    section = _open(path)
+    found, corners_um = _open(path).survey, corners_px * Slide(path).mpp
     _encoder(encoder)
-    return lambda: patch_features(section, corners_px * section.slide.mpp, side_um=PATCH_UM, encoder=_encoder(encoder))
+    return lambda: patch_features(Section(Slide(path), found), corners_um, side_um=PATCH_UM, encoder=_encoder(encoder))
 
 
 def features_limit(path: Path, encoder: str, corners_px: np.ndarray) -> Work:
-    slide, network = Slide(path), _encoder(encoder)
-    patches = Patches(slide, corners_px * slide.mpp, PATCH_UM, network.side_px)
-    batches = np.array_split(np.arange(len(patches)), -(-len(patches) // BATCH))
-    return lambda: len([network.encode(images) for images in list(ahead(patches.__getitem__, batches))])
+    network, batches = _encoder(encoder), np.array_split(np.arange(len(corners_px)), -(-len(corners_px) // BATCH))
+
+    def work() -> int:
+        with Slide(path) as slide:
+            patches = Patches(slide, corners_px * slide.mpp, PATCH_UM, network.side_px)
+            return len([network.encode(images) for images in list(ahead(patches.__getitem__, batches))])
+
+    return work
 
 
 def _detector() -> Any:

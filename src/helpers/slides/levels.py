@@ -5,8 +5,10 @@ from several threads, and raises `SlideError` for damaged data.
 """
 
 import threading
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import Protocol, cast
 
 import cv2
@@ -18,6 +20,7 @@ import tifffile
 from helpers.errors import SlideError
 
 DAMAGED = "part of the image is damaged and cannot be decoded. Copy the file again, or rescan the slide."
+KEPT_BYTES = 100_000_000  # of decoded tiles, for each level
 _STORED_AS_RGB = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00"  # tells a JPEG decoder not to assume YCbCr
 
 
@@ -70,6 +73,10 @@ class TiffLevel:
         self._across, self._down = -(-key.imagewidth // tile[1]), -(-key.imagelength // tile[0])
         self._planes = key.samplesperpixel if key.planarconfig == tifffile.PLANARCONFIG.SEPARATE else 1
         self.is_jpeg = key.compression == tifffile.COMPRESSION.JPEG and key.samplesperpixel == 3 and self._planes == 1
+        # Neighbouring windows share tiles, and only JPEG is cheap to decode again. The cache holds its level weakly,
+        # so that both go as soon as the slide does.
+        kept = 0 if self.is_jpeg else KEPT_BYTES // (3 * self._tile[0] * self._tile[1])
+        self._decoded = lru_cache(kept)(partial(TiffLevel._decode, weakref.proxy(self)))
 
     def read(self, top: int, left: int, height: int, width: int) -> np.ndarray:
         window = np.empty((height, width, 3), np.uint8)
@@ -78,7 +85,7 @@ class TiffLevel:
             for column in range(left // wide, (left + width - 1) // wide + 1):
                 y, x = row * tall - top, column * wide - left
                 target = window[max(y, 0) : y + tall, max(x, 0) : x + wide]
-                tile = self._decode(row * self._across + column)
+                tile = self._decoded(row * self._across + column)
                 target[:] = (
                     255
                     if tile is None

@@ -42,7 +42,7 @@ class Patches:
             images = [_STANDARD_DAB.take(self.chromogen_of.milli_density(rgb), axis=0, mode="clip") for rgb in images]
         if self.turned:
             images = [
-                np.rot90(image[:: (-1) ** (row // 4)], row) for image, row in zip(images, rows.tolist(), strict=True)
+                np.rot90(image[:: (-1) ** (row // 4)], row) for image, row in zip(images, map(int, rows), strict=True)
             ]
         return np.stack(images)
 

@@ -20,7 +20,8 @@ class LabMoments:
 
 def lab_moments(rgb: np.ndarray) -> LabMoments:
     """Return the moments of uint8 pixels of any shape (..., 3)."""
-    mean, deviation = cv2.meanStdDev(cv2.cvtColor(rgb.reshape(1, -1, 3), cv2.COLOR_RGB2LAB))
+    rows = rgb if rgb.ndim == 3 else rgb.reshape(1, -1, 3)  # OpenCV shares out its work by rows
+    mean, deviation = cv2.meanStdDev(cv2.cvtColor(rows, cv2.COLOR_RGB2LAB))
     return LabMoments((mean.ravel() - _SHIFT) * _SCALE, deviation.ravel() * _SCALE)
 
 
@@ -33,4 +34,5 @@ def reinhard(rgb: np.ndarray, source: LabMoments, target: LabMoments, *, max_gai
     gain = np.minimum(target.deviation / np.maximum(source.deviation, 1e-6), max_gain)
     values = (np.arange(256)[:, None] - _SHIFT) * _SCALE
     table = np.clip(np.round(((values - source.mean) * gain + target.mean) / _SCALE + _SHIFT), 0, 255).astype(np.uint8)
-    return cv2.cvtColor(cv2.LUT(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB), table[None]), cv2.COLOR_LAB2RGB)
+    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB)
+    return cv2.cvtColor(cv2.LUT(lab, table[None], lab), cv2.COLOR_LAB2RGB, lab)
