@@ -172,3 +172,11 @@ def test_the_viewer_draws_tissue_switches_an_overlay_and_zooms(site, tab, name, 
     bare = until(stage, lambda picture: changed(picture, whole) > 0.001)
     viewer.get_by_label("Zoom in").click()
     until(stage, lambda picture: changed(picture, bare) > 0.1)
+
+
+def test_the_slider_steps_through_a_volumes_heatmap(site, tab):
+    tab.goto(chapter(site, "phantoms/volume_attributions"))
+    block = tab.locator(".pb-depth")
+    before = block.locator("img:visible").get_attribute("alt")
+    block.get_by_label("Depth").press("ArrowRight")
+    assert block.locator("img:visible").get_attribute("alt") != before

@@ -90,3 +90,16 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
     study = open_study(write_study(tmp_path, "tau_burdens", TABLE))
     with runner.locked(study), pytest.raises(InputError, match="in use"), runner.locked(study):
         pass
+
+
+def test_cohorts_run_side_by_side_and_a_failure_in_one_ends_the_other(run, tmp_path):
+    with (tmp_path / "manifest.yaml").open("a") as manifest:
+        manifest.write("  d: {kind: tau_burdens, table: table.csv}\n")
+    cell = """import time
+(folder.parents[1] / f"{folder.parent.name}.started").touch()
+while folder.parent.name == "c" or not (folder.parents[1] / "c.started").exists():
+    time.sleep(0.05)
+1 / 0"""
+    with pytest.raises(ChapterFailed, match="second failed on cohort d: .*ZeroDivisionError"):
+        run(cell, jobs=2)
+    assert {path.name for path in (tmp_path / "_build/results").glob("*/*")} == {"first"}
