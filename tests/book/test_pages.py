@@ -33,7 +33,9 @@ def test_a_claim_stands_once_and_by_its_worst_real_verdict():
 def test_departures_are_the_list_after_their_phrase_and_no_other():
     text = "- before\n\nWhere we depart from the paper, by default:\n\n- One,\n  see [x](../y.md).\n- Two\n\nProse.\n\n- after"
     cells = [{"cell_type": "markdown", "source": source.splitlines(True)} for source in (text, "# Next\n- other")]
-    assert departures(Notebook(name="n", path="n", cells=cells, order=1, kinds=[])) == "- One,\n  see [x](y.md).\n- Two\n"
+    assert (
+        departures(Notebook(name="n", path="n", cells=cells, order=1, kinds=[])) == "- One,\n  see [x](y.md).\n- Two\n"
+    )
 
 
 @pytest.mark.parametrize("name", sorted({claim.chapter for claim in all_claims().values()} & set(all_notebooks())))
