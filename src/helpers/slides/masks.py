@@ -47,3 +47,9 @@ def local_mean(image: np.ndarray, width: float) -> np.ndarray:
     """Return the float32 mean over a square of about `width`, and at least 3."""
     side = max(3, int(width) // 2 * 2 + 1)
     return cv2.blur(image.astype(np.float32, copy=False), (side, side))
+
+
+def block_totals(cells: np.ndarray, side: int) -> np.ndarray:
+    """Return the float32 sum over each square of `side` cells. Those at the far edges may be smaller."""
+    rows, columns = (np.arange(0, n, side) for n in cells.shape)
+    return np.add.reduceat(np.add.reduceat(cells, rows, dtype=np.float32), columns, axis=1)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from helpers.errors import SlideError
-from helpers.slides.masks import stretched
+from helpers.slides.masks import block_totals, stretched
 from helpers.slides.reader import Slide
 from helpers.slides.stains import DAB, HAEMATOXYLIN, Stains, estimate_stains
 from helpers.slides.threads import ahead
@@ -95,21 +95,16 @@ def _read_whole(slide: Slide, mpp: float) -> np.ndarray:
 def _sample(slide: Slide, mpp: float, cell_px: int, overview: np.ndarray, tissue: Tissue) -> np.ndarray:
     """Return tissue pixels from patches spread evenly, and from a few of the most stained, in case stain is rare."""
     step = max(1, PATCH_PX // cell_px)
-    starts = [np.arange(0, n, step) for n in tissue.mask.shape]
-
-    def patch_totals(cells: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(np.add.reduceat(cells, starts[0], dtype=np.float32), starts[1], axis=1).ravel()
-
     standard = Stains(tissue.glass_rgb, HAEMATOXYLIN, DAB, "none")
-    cover = patch_totals(tissue.mask)
-    stain = patch_totals(cv2.subtract(standard.milli_density(overview), 50) * tissue.mask)  # type: ignore[call-overload]
+    cover = block_totals(tissue.mask, step)
+    stain = block_totals(cv2.subtract(standard.milli_density(overview), 50) * tissue.mask, step).ravel()  # type: ignore[call-overload]
     candidates = np.flatnonzero(cover >= cover.max() / 2)
     spread = candidates[np.linspace(0, len(candidates) - 1, N_PATCHES).astype(int)]
     darkest = candidates[np.argsort(-stain[candidates], kind="stable")[: N_PATCHES // 4]]
     rows, columns = slide.shape_at(mpp)
 
     def pixels(patch: int) -> np.ndarray:
-        top, left = (at * step * cell_px for at in divmod(int(patch), len(starts[1])))
+        top, left = (at * step * cell_px for at in divmod(int(patch), cover.shape[1]))
         ys, xs = np.arange(top, min(top + PATCH_PX, rows)), np.arange(left, min(left + PATCH_PX, columns))
         inside = stretched(tissue.mask, ys // cell_px, xs // cell_px)
         return slide.read(top, left, len(ys), len(xs), mpp=mpp)[inside][::3]

@@ -14,6 +14,7 @@ import numpy as np
 
 from helpers import plots
 from helpers.errors import SlideError
+from helpers.slides.masks import block_totals
 from helpers.slides.pyramids import TILE_PX, halved, photo_tiles, tint_tiles
 from helpers.slides.scan import Section, Tile, scan
 from helpers.vocabulary import REGION_CODES
@@ -176,16 +177,12 @@ def _spots(section: Section, layer: Overlay | Points, side_px: int, n: int) -> l
     survey = section.survey
     side = side_px // survey.cell_px
     rows, columns = (np.arange(0, length, side) for length in survey.tissue.shape)
-
-    def totals(cells: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(np.add.reduceat(cells, rows, dtype=np.float32), columns, axis=1).ravel()
-
-    cover = totals(survey.tissue)
+    cover = block_totals(survey.tissue, side).ravel()
     if isinstance(layer, Points):
         edges = [np.append(starts * survey.cell_um, np.inf) for starts in (rows, columns)]
         amount = np.histogram2d(layer.xy_um[:, 1], layer.xy_um[:, 0], edges)[0].ravel()
     else:
-        amount = totals(np.nan_to_num(layer.values))
+        amount = block_totals(np.nan_to_num(layer.values), side).ravel()
     enough = min(0.9 * cover.max(), np.sort(cover)[-max(n, 1) :][0])  # fuller squares, as long as there are `n`
     squares = np.flatnonzero(cover >= max(enough, cover.max() / 4))
     ranked = squares[np.argsort(-amount[squares] / cover[squares], kind="stable")]

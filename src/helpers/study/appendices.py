@@ -71,7 +71,6 @@ def run_record_page(contents: Contents) -> str:
     chapters = []
     for chapter in record["chapters"]:
         page = pages[chapter["cohort"], chapter["chapter"]]
-        changed = {key: value for key, value in chapter["parameters"].items() if value != page.notebook.defaults[key]}
         chapters.append(
             {
                 "Cohort": chapter["cohort"],
@@ -79,7 +78,9 @@ def run_record_page(contents: Contents) -> str:
                 "Seconds": round(chapter["seconds"]),
                 "Device": chapter["device"],
                 "Seed": "–" if chapter["seed"] is None else str(chapter["seed"]),
-                "Parameters not at their default": ", ".join(f"{key}={value}" for key, value in changed.items()),
+                "Parameters not at their default": ", ".join(
+                    f"{key}={chapter['parameters'][key]}" for key in page.changed
+                ),
             }
         )
     versions, minutes = record["versions"], sum(chapter["seconds"] for chapter in record["chapters"]) / 60

@@ -56,6 +56,10 @@ class Notebook(BaseModel, extra="forbid"):
         items = value if isinstance(value, list) else [value]
         return [item for item in items if item and (name in self.files or str(item).endswith(WEIGHT_SUFFIXES))]
 
+    def named_files(self, parameters: dict[str, Any]) -> list[str]:
+        """Return the files that any of the parameters names."""
+        return [file for name, value in parameters.items() for file in self.files_in(name, value)]
+
     def convert(self, name: str, value: object) -> Any:
         """Return a user's value as the type of the parameter's default, or raise `InputError`."""
         if name not in self.defaults:

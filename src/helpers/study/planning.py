@@ -64,7 +64,7 @@ def plan(study: Study, cohort: Loaded) -> list[Page]:
     pages: dict[str, Page] = {}
     for notebook in study.chapters_of(cohort.name):
         parameters = study.parameters(notebook, cohort.name)
-        files = [study.folder / file for name, value in parameters.items() for file in notebook.files_in(name, value)]
+        files = [study.folder / file for file in notebook.named_files(parameters)]
         key = digest(
             [(cell["source"], cell["metadata"].get("tags", [])) for cell in notebook.cells],
             code_digest(notebook.imports),

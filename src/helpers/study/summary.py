@@ -95,7 +95,7 @@ def run_record(study: Study, outcome: Outcome) -> dict[str, Any]:
 
 def _checksums(study: Study, page: Page) -> dict[str, str]:
     """Of the notebook, the files that its parameters name, and its result tables."""
-    named = [Path(file) for item in page.parameters.items() for file in page.notebook.files_in(*item)]
+    named = map(Path, page.notebook.named_files(page.parameters))
     inputs = {file.name: file_digest(study.folder / file, study.cache) for file in (page.notebook.path, *named)}
     return inputs | {
         name: sha256 for name, sha256 in sorted(page.stamp.files.items()) if re.fullmatch(r"\w+\.csv", name)

@@ -25,6 +25,7 @@ def check_volumes(cohort: "Loaded", table: Path) -> None:
     """Add to the cohort's problems, unreadable volumes and notes."""
     assert cohort.rows is not None
     opened, first_use = [], dict[tuple[object, ...], tuple[object, str]]()
+    has_modalities = cohort.rows["modality"].notna().any()
     for number, row in cohort.rows.iterrows():
         where = f"{table}, row {number}: volume '{row['sample_id']}'"
         if pd.isna(row["time"]) != pd.isna(row["event"]):
@@ -32,7 +33,7 @@ def check_volumes(cohort: "Loaded", table: Path) -> None:
                 f"{where}: time and event go together. Give event as 1 if it happened at that time and as 0 if the "
                 "case was last seen then, or leave both empty."
             )
-        if pd.isna(row["modality"]) and cohort.rows["modality"].notna().any():
+        if pd.isna(row["modality"]) and has_modalities:
             cohort.problems.append(f"{where}: modality is empty, though other rows have one. Fill it in.")
         if not row["path"]:
             continue
