@@ -23,7 +23,7 @@ CODECS = {
 @cache
 def real_blocks(cache_folder: Path) -> list[np.ndarray]:
     study = open_study(None)
-    index, _ = tiles(Fetch(study.manifest.sources, study.folder, cache_folder))
+    index = tiles(Fetch(study.manifest.sources, study.folder, cache_folder))
     real = [intact_rgb(tile)[:BLOCK_PX] for _, tile in index.query("site == 'UCD'").iterrows()]
     return [np.full((BLOCK_PX, BLOCK_PX, 3), 243, np.uint8), *np.hsplit(np.hstack(real), 3 * len(real))]
 

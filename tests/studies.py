@@ -1,5 +1,10 @@
 """Running the command, and writing the files of a study."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pandas as pd
 from typer.testing import CliRunner
 
@@ -9,6 +14,19 @@ from helpers.study.sheets import read_csv
 
 def pathbook(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def papermill(notebook, manifest, *options):
+    """Run a notebook on its own, as JupyterLab would. Return the text of the executed notebook."""
+    executed = manifest.parent / "executed.ipynb"
+    command = [sys.executable, "-m", "papermill", notebook, executed, "-p", "manifest", manifest, *options]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(command, cwd=manifest.parent, check=True, capture_output=True, env=os.environ | {"PATH": path})
+    return executed.read_text()
+
+
+def contents(folder):
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def write_study(folder, kind, rows, extra=""):

@@ -1,7 +1,9 @@
 """The errors that are addressed to a user, and are shown without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(Exception):
@@ -13,7 +15,23 @@ class InputError(Exception):
 
 
 class SlideError(Exception):
-    """A slide that cannot be measured. The message goes into the book, so it holds no path or header."""
+    """A slide that cannot be measured. The message goes into the book, so it holds no path or header.
+
+    If it could not be read, `window` says where: the arguments of the read that failed, or none for opening the file.
+    Such a fault may pass, so each run tries that read again.
+    """
+
+    window: list[Any] | None = None
+
+
+@contextmanager
+def reading(*window: Any) -> Iterator[None]:
+    """Note on a `SlideError` which read raised it."""
+    try:
+        yield
+    except SlideError as error:
+        error.window = list(window)
+        raise
 
 
 class Unavailable(Exception):

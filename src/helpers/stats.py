@@ -6,34 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-STRATA = ["brain_region", "antibody"]
-
-
-def strata(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Split rows by brain region and antibody, which are never pooled. The part with most cases comes first.
-
-    The keys name the parts. If there is only one, its name is empty.
-    """
-    varying = [name for name in STRATA if rows[name].nunique(dropna=False) > 1]
-    if not varying:
-        return {"": rows}
-    names = rows[varying].fillna("not stated").agg(", ".join, axis=1)
-    return {
-        str(name): part for name, part in sorted(rows.groupby(names), key=lambda item: -item[1]["case_id"].nunique())
-    }
-
 
 def per_case(rows: pd.DataFrame, values: Sequence[str], by: Sequence[str] = ()) -> pd.DataFrame:
     """Return one row for each case (and level of `by`): the mean of its `values`, and its first other cells."""
     keys = ["case_id", *by]
     how = {name: "mean" if name in values else "first" for name in rows if name not in keys}
     return rows.groupby(keys, as_index=False).agg(how)
-
-
-def batch_decides(cases: pd.DataFrame) -> bool:
-    """Whether no batch holds two diagnoses, so that a difference between diagnoses may be one of staining."""
-    known = cases.dropna(subset=["batch", "diagnosis"])
-    return bool(known["diagnosis"].nunique() > 1 and (known.groupby("batch")["diagnosis"].nunique() == 1).all())
 
 
 def spearman(x: np.ndarray, y: np.ndarray, axis: int = -1) -> np.ndarray:

@@ -19,6 +19,15 @@ RANKERS = (
     "variable_analysis",
 )
 WEIGHT_SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
+LOCAL_MODEL = "local-dir:"  # how timm names a model in a folder
+# The ways in which a cohort's cases can have been processed apart, with the words for each. The last three are read
+# from the files' headers.
+BATCH_COLUMNS = {
+    "batch": "batch",
+    "scan_pixel_size": "pixel size",
+    "scan_device": "scanner",
+    "scan_compression": "compression",
+}
 MIN_OUTLINED_CASES = 3  # to learn regions: one for each fold
 MIN_TREE_CASES = 4  # of a diagnosis, for a decision tree: three to learn from and one to test
 
@@ -28,6 +37,23 @@ _SPELLINGS = {
     "exclude": r"exclu(de|ded|sion)s?|ignored?|art[ei]facts?|(tissue)?folds?|tears?",
     "tissue": r"(whole|all)?tissue",
 }
+
+
+# The names and usual clones of each paper's protein, and of others that a double stain or a lookalike name may bring.
+_ANTIBODIES = {
+    "tau": r"(p|phospho|total|t|[34] ?r|h|anti)? ?tau( ?\w?\d+)?|mapt|at ?(8|100|180|270)|phf ?(1|6|13)|cp ?13|rd ?[34]"
+    r"|mc ?1|alz ?50|tg ?3|12e8|ht ?7|t22|tnt ?[12]|rz ?3|da ?9|gt ?38|p?s(er)? ?(202|396|404|422)|a0024|mn1020",
+    "amyloid-β": r"(beta|β|b)? ?amyloid ?(beta|β)?|a ?(beta|β|ß)|a ?(beta|β|ß|b) ?(1 ?)?(40|42|43)"
+    r"|(beta|β|b) ?a4|4g8|6e10|6f ?3d|nab ?228|82e1|10d5|12f4|21f12|3d6|bam ?10|moab ?2|w[o0] ?2|1e8|h31l21|d54d2",
+    "other": r"app|precursor|serum|islet|iba ?1|gfap|neun|cd ?\d+|p?tdp ?(43)?|(a|alpha|α|p)? ?syn\w*|p62|ubiquitin"
+    r"|isotype|no primary",
+}
+
+
+def is_antibody_against(protein: str, antibody: str) -> bool:
+    """Whether a label such as `AT8` or `anti-tau (Dako)` names `tau` or `amyloid-β`, and nothing else that we know."""
+    words = re.sub(r"[\W_]+", " ", antibody.lower())
+    return {name for name, pattern in _ANTIBODIES.items() if re.search(rf"\b({pattern})\b", words)} == {protein}
 
 
 def region_named(name: str) -> str | None:

@@ -22,7 +22,7 @@ def test_a_claim_stands_once_and_by_its_worst_real_verdict():
         "d": ["not applicable"],
     }
     ledger = pd.Series(verdicts, name="verdict").explode().rename_axis("claim_id").reset_index()
-    assert deciding_rows(ledger).to_numpy().tolist() == [
+    assert deciding_rows(ledger.assign(stratum="")).drop(columns="stratum").to_numpy().tolist() == [
         ["a", "not replicated", "Differed"],
         ["b", "reproduced", "Held on real data"],
         ["c", "method failed", "Only checked in simulation"],

@@ -1,16 +1,10 @@
 """The chapters that start from a table."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from helpers.study import shipped
-from helpers.study.sheets import read_csv
 from studies import pathbook, result, write_study
 
 
@@ -65,14 +59,10 @@ def test_entering_every_slide_three_times_changes_no_statistic(tmp_path, kind, r
     assert once.loc[list(verdicts), "verdict"].to_dict() == verdicts
 
 
-def test_brain_regions_are_not_pooled_and_a_confounded_batch_earns_no_verdict(tmp_path):
-    frontal = burdens().assign(brain_region="frontal", batch=lambda rows: rows["diagnosis"])
-    motor = frontal.query("case_id < '012'").assign(
-        brain_region="motor", burden=0.9, slide_id=lambda rows: rows["slide_id"] + "m"
-    )
-    ledger = ledger_of(tmp_path, "tau_burdens", pd.concat([motor, frontal]))
+def test_a_confounded_batch_earns_no_verdict(tmp_path):
+    ledger = ledger_of(tmp_path, "tau_burdens", burdens().assign(batch=lambda rows: rows["diagnosis"] == "CBD"))
     assert ledger.at["vega.burden.slope.CBD", "ours"] == pytest.approx(0.75, abs=0.02)
-    assert ledger.at["vega.burden.slopes_differ", "verdict"] == "not applicable"
+    assert set(ledger.loc[["vega.burden.slopes_differ", "vega.burden.cbd_over_psp"], "verdict"]) == {"not applicable"}
 
 
 @pytest.mark.parametrize(
@@ -80,23 +70,6 @@ def test_brain_regions_are_not_pooled_and_a_confounded_batch_earns_no_verdict(tm
 )
 def test_one_row_runs_and_confirms_nothing(tmp_path, kind, rows):
     assert set(ledger_of(tmp_path, kind, rows)["verdict"]) <= {"too few cases"}
-
-
-def test_a_notebook_runs_under_plain_papermill(tmp_path):
-    manifest = write_study(tmp_path, "tau_burdens", burdens())
-    command = [
-        sys.executable,
-        "-m",
-        "papermill",
-        shipped.NOTEBOOKS / "tau_burden.ipynb",
-        "out.ipynb",
-        "-p",
-        "manifest",
-        manifest,
-    ]
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, env=os.environ | {"PATH": path})
-    assert len(read_csv(tmp_path / "_build/scratch/c/tau_burden/burden.csv")) == 48
 
 
 def test_the_published_tables_give_the_papers_values(mirror, tmp_path):

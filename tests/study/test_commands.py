@@ -32,9 +32,9 @@ def test_init_lists_each_slide_once_and_never_overwrites(tmp_path):
         "notes.txt",
         "_build/a.png",
     ]
-    for name in names:
+    for at, name in enumerate(names):
         (tmp_path / "scans" / name).parent.mkdir(exist_ok=True, parents=True)
-        write_svs(tmp_path / "scans" / name, GLASS)
+        write_svs(tmp_path / "scans" / name, GLASS - at)
     write_qupath(tmp_path / "scans/A.1.geojson", ("Cortex", box(0, 0, 9, 9)))
     command = ("init", tmp_path / "study", "--slides", tmp_path / "scans", "--kind", "tau_slides")
     assert pathbook(*command).exit_code == 0

@@ -131,8 +131,36 @@ def test_the_manifest_can_ask_for_them_and_its_choice_makes_a_page_stale(tmp_pat
         study = open_study(write_study(tmp_path, "donors", leaky(), f"    {keys}\n"))
         found = load_cohort(study, "c")
         assert list(found.rows)[2:] == ["thal", "cdr_sb", "q7"] and "gives the outcome away" in " ".join(found.notes)
-        fingerprints.add(freeze(study, found)[1])
+        fingerprints.add(freeze(study, found, found.rows)[1])
     assert len(fingerprints) == 2
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [f"{485 + at} {777 - at} {3456 + 7 * at}" for at in range(40)],
+        [4_857_773_456 + 7919 * at for at in range(40)],
+        [60_001 + 991 * at if at % 4 == 0 else "" for at in range(40)],
+        [f"{37 * at:05}" for at in range(40)],
+        np.random.default_rng(0).permutation(40) + 101,
+        ["Seen by Dr Roe"] * 6 + [""] * 34,
+        ["Jane Doe MRN 4471", "lived at 4 Elm St"] + [""] * 38,
+    ],
+)
+def test_numbers_that_were_handed_out_and_sparse_notes_are_no_features(tmp_path, column):
+    about = load(tmp_path, "donors", donors(x=column)).rows.attrs
+    assert about["standard"] == ["thal"] and list(about["left_out"]) == ["x"]
+
+
+def test_measurements_in_whole_numbers_are_not_taken_for_identifiers(tmp_path):
+    rng = np.random.default_rng(0)
+    table = donors(mass=rng.choice(np.arange(900, 1500), 40, replace=False), cells=rng.lognormal(9, 1, 40).astype(int))
+    assert load(tmp_path, "donors", table).rows.attrs["standard"] == ["thal", "mass", "cells"]
+
+
+def test_a_category_that_few_donors_share_is_not_named(tmp_path):
+    found = load(tmp_path, "donors", donors(x=["a", "b", "b"] * 13 + ["Jane Doe"]))
+    assert list(found.rows)[3:] == ["x: a", "x: b", "x: other"]
 
 
 def test_luck_in_a_small_cohort_is_not_a_giveaway(tmp_path):

@@ -11,6 +11,7 @@ from rich.console import Console
 from helpers.errors import ChapterFailed, InputError
 from helpers.study import runner
 from helpers.study.notebooks import all_notebooks
+from helpers.study.output import holding
 from helpers.study.study import open_study
 from studies import write_study
 
@@ -38,8 +39,14 @@ def run(tmp_path):
             nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), tmp_path / f"{name}.ipynb")
         all_notebooks.cache_clear()
         console = Console(file=io.StringIO())
-        runner.run_study(open_study(manifest, notebooks=tmp_path, **options), console)
-        return [line.split()[1] for line in console.file.getvalue().splitlines() if line.endswith(" s")]
+        study = open_study(manifest, notebooks=tmp_path, **options)
+        with holding(study.out, console.print) as output:
+            runner.run_study(study, output, console)
+        return [
+            line.split()[1]
+            for line in console.file.getvalue().splitlines()
+            if line.startswith("[") and line.endswith(" s")
+        ]
 
     return run
 
@@ -70,12 +77,13 @@ def test_a_failure_names_chapter_and_cell_and_leaves_nothing_finished(run, tmp_p
             run(cell, settings=["second.label=y"])
         assert [path.name for path in (tmp_path / "_build/results").glob("*/*")] == ["first"]
         assert not (tmp_path / "_build/results/claims.csv").exists()
+        assert cell in (tmp_path / "_build/work/unfinished/c/second/executed.ipynb").read_text()
 
 
 def test_an_unknown_parameter_stops_the_run_before_any_kernel(run, tmp_path):
     with pytest.raises(InputError, match="Did you mean 'label'"):
         run(settings=["second.lable=y"])
-    assert not (tmp_path / "_build/work").exists()
+    assert not list((tmp_path / "_build/work").iterdir())
 
 
 def test_the_installed_interpreter_is_used_whatever_python3_kernel_is_registered(run, tmp_path, monkeypatch):
@@ -87,8 +95,7 @@ def test_the_installed_interpreter_is_used_whatever_python3_kernel_is_registered
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    study = open_study(write_study(tmp_path, "tau_burdens", TABLE))
-    with runner.locked(study), pytest.raises(InputError, match="in use"), runner.locked(study):
+    with holding(tmp_path, print), pytest.raises(InputError, match="in use"), holding(tmp_path, print):
         pass
 
 

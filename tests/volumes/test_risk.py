@@ -93,3 +93,14 @@ def test_halves_recover_a_hazard_ratio_and_give_none_where_it_is_infinite():
     assert np.isnan(show_halves(axes[1], -rows["time"], rows, "")[0]["ours"])
     assert np.isnan(show_halves(axes[2], rows["time"] * 0, rows, "")[0]["p"])
     plt.close(figure)
+
+
+def test_the_numbers_at_risk_count_the_cases_at_the_start_of_each_period():
+    from matplotlib.figure import Figure
+
+    from helpers.volumes.curves import show_at_risk
+
+    ax = Figure().subplots()
+    ax.set(xlim=(0, 20), xticks=[0, 5, 10, 20])
+    show_at_risk(ax, {"all": np.array([0, 3, 10, 10, 20])})
+    assert [text.get_text() for text in ax.texts] == ["At risk", "all", "5", "3", "3", "1"]

@@ -22,7 +22,8 @@ class Settings(BaseModel, extra="forbid"):
 
 PROFILES: dict[str, dict[str, object]] = {"quick": {}, "standard": {}, "paper": {}}
 
-FOLDER = shipped.ROOT / "data" / "rajab2023"
+SHIPPED_FILES = ("data/rajab2023/fig2_counts.csv", "data/rajab2023/fig3_spearman_approx.csv")
+COUNTS, CORRELATIONS = (shipped.ROOT / name for name in SHIPPED_FILES)
 CFAS = {"dementia": 107, "no_dementia": 70}
 OPEN_BINS = {"<75": "65-74", "100+": "100-104"}  # of age; their far ends are assumed
 MISSING_LEVELS = ("99", "0-259")  # a code, and a weight that no brain has
@@ -31,14 +32,14 @@ MISSING_LEVELS = ("99", "0-259")  # a code, and a weight that no brain has
 @cache
 def published_counts() -> dict[str, pd.DataFrame]:
     """Return each feature's donors by level and outcome. The panel for CAAAreas plots another column, so it is out."""
-    counts = pd.read_csv(FOLDER / "fig2_counts.csv", dtype={"level": str}).replace({"level": OPEN_BINS})
+    counts = pd.read_csv(COUNTS, dtype={"level": str}).replace({"level": OPEN_BINS})
     counts = counts[(counts["feature"] != "CAAAreas") & ~counts["level"].isin(MISSING_LEVELS)]
     return {str(name): part.set_index("level")[list(CFAS)] for name, part in counts.groupby("feature", sort=False)}
 
 
 def published_correlation() -> pd.DataFrame:
     names = list(published_counts())
-    return pd.read_csv(FOLDER / "fig3_spearman_approx.csv", index_col=0).loc[names, names]
+    return pd.read_csv(CORRELATIONS, index_col=0).loc[names, names]
 
 
 def draw_donors(settings: Settings) -> pd.DataFrame:

@@ -38,6 +38,22 @@ class Regions:
     outlines: dict[str, shapely.Geometry]
     ignored: dict[str, int]
 
+    @property
+    def has_other_regions(self) -> bool:
+        """Whether some outline is none of ours, and so may be a region such as CA1."""
+        return bool(self.ignored.keys() - {"points and lines", "outlines of the tissue"})
+
+    @property
+    def has_regions(self) -> bool:
+        return self.has_other_regions or bool(self.outlines.keys() - {"exclude"})
+
+    def without_text(self) -> "Regions":
+        """Return the same with no name from the file, where people also type notes about patients."""
+        ignored: Counter[str] = Counter()
+        for reason, n in self.ignored.items():
+            ignored["outlines of other classes" if reason.startswith("class ") else reason] += n
+        return Regions(self.outlines, dict(ignored))
+
 
 def read_shapes(path: Path, origin: tuple[int, int] = (0, 0)) -> list[Shape]:
     """Return a file's shapes, measured from the corner of the slide's scanned bounds, which lies at `origin`.
@@ -88,7 +104,9 @@ def read_regions(path: Path, origin: tuple[int, int] = (0, 0)) -> Regions:
             ignored["points and lines"] += 1
         elif shape.negative:
             cut_out[shape.layer].append(area)
-        elif region in (None, "tissue"):
+        elif region == "tissue":
+            ignored["outlines of the tissue"] += 1
+        elif region is None:
             ignored[f"class '{shape.label}'" if shape.label else "unclassified"] += 1
         else:
             drawn[str(region), shape.layer].append(area)

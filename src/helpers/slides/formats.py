@@ -3,8 +3,9 @@
 import logging
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from defusedxml import ElementTree
 from PIL import JpegImagePlugin, PngImagePlugin
 
 from helpers.errors import SlideError
+from helpers.files import file_state
 from helpers.slides.levels import Level, MemoryLevel, OpenSlideLevel, TiffLevel, decode_jpeg, to_rgb, whole_downsample
 
 SUFFIXES = tuple(
@@ -71,17 +73,48 @@ class Pyramid:
 
 
 def companions(path: Path) -> list[Path]:
-    """Return the other files that hold part of a slide."""
+    """Return the other files that hold part of an image."""
     suffix = path.suffix.casefold()
     if suffix == ".mrxs":
         found = list(path.with_suffix("").glob("*"))
-    elif suffix == ".dcm":
-        found = [other for other in path.parent.iterdir() if other.suffix.casefold() == ".dcm"]
-    elif suffix in (".vms", ".vmu"):
-        found = [other for other in path.parent.iterdir() if other.name.startswith(path.stem)]
+    elif suffix == ".dcm" and (series := dicom_series(path)):
+        found = [other for other in path.parent.glob("*.[dD][cC][mM]") if dicom_series(other) == series]
+    elif suffix in (".vms", ".vmu"):  # a text file of `key=value` lines, some of which name files
+        values = {line.partition("=")[2].strip() for line in path.read_text(errors="replace").splitlines()}
+        found = [other for other in path.parent.iterdir() if other.name in values]
+    elif path.name.casefold().endswith((".ome.tif", ".ome.tiff")):
+        found = [path.parent / name for name in _ome_files(path)]
     else:
         found = []
     return sorted(other for other in found if other != path and other.is_file())
+
+
+def dicom_series(path: Path) -> str:
+    """Return the id that the levels of one DICOM slide share, or nothing if the file has none."""
+    return _series_id(path, file_state(path)) if path.is_file() else ""
+
+
+@cache
+def _series_id(path: Path, state: tuple[int, ...]) -> str:
+    """Remembered while the file's `state` stands, since each slide of a folder asks about all the others."""
+    import pydicom
+
+    try:
+        return str(
+            pydicom.dcmread(path, specific_tags=["SeriesInstanceUID"], stop_before_pixels=True).SeriesInstanceUID
+        )
+    except Exception:  # pydicom has an error for each way in which a file can be damaged
+        return ""
+
+
+def _ome_files(path: Path) -> set[str]:
+    """An OME-TIFF may keep some of its planes in other files, which its metadata names."""
+    with suppress(OSError, ValueError, SyntaxError, LookupError), tifffile.TiffFile(path) as tiff:
+        if tiff.ome_metadata:
+            return {
+                node.get("FileName", "") for node in ElementTree.fromstring(tiff.ome_metadata).iterfind(".//{*}UUID")
+            }
+    return set()
 
 
 def open_pyramid(path: Path) -> Pyramid:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from helpers.study.cache import atomic
+from helpers.files import atomic
 
 Feature = tuple[str, shapely.Geometry, Mapping[str, float]]  # class, outline in x, y pixels, measurements
 

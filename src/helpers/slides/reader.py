@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from helpers.errors import SlideError
+from helpers.errors import SlideError, reading
 from helpers.slides.formats import open_pyramid
 from helpers.slides.levels import Level
 
@@ -27,7 +27,8 @@ class Slide:
     """
 
     def __init__(self, path: Path | str, mpp: float | None = None) -> None:
-        self._pyramid = open_pyramid(Path(path))
+        with reading():
+            self._pyramid = open_pyramid(Path(path))
         stated = self._pyramid.scale()
         self.file_mpp = math.sqrt(math.prod(stated[0])) if stated else None
         try:
@@ -73,7 +74,8 @@ class Slide:
             return np.full((height, width, 3), 255, np.uint8)
         level = self._level_for(mpp)
         steps = [mpp / (side * level.downsample) for side in self.sides_um]
-        inside = _resample(level, (y0, x0), (y1 - y0, x1 - x0), steps)
+        with reading(*map(int, (top, left, height, width)), float(mpp)):
+            inside = _resample(level, (y0, x0), (y1 - y0, x1 - x0), steps)
         margins = (y0 - top, top + height - y1, x0 - left, left + width - x1)
         return cv2.copyMakeBorder(inside, *margins, cv2.BORDER_CONSTANT, value=(255,) * 3) if any(margins) else inside
 

@@ -2,15 +2,38 @@
 
 import pandas as pd
 
+from helpers.confounding import confounding_warning
 from helpers.study.claims import MIN_CASES
-from helpers.study.cohorts import Loaded
+from helpers.study.kinds import KINDS
+from helpers.study.strata import Stratum
 from helpers.vocabulary import MIN_OUTLINED_CASES, MIN_TREE_CASES, PLAQUE_KINDS
 
 
-def analyses(cohort: Loaded) -> dict[str, str]:
+def advice(stratum: Stratum) -> list[str]:
+    """Return the lines that `check` prints about a stratum."""
+    if stratum.rows is None:
+        return []
+    lines = [
+        f"not yet: {analysis}. To unlock it, {needs}." if needs else f"ready: {analysis}"
+        for analysis, needs in analyses(stratum).items()
+    ]
+    if stratum.other_stain:
+        protein = KINDS[stratum.cohort.spec.kind].protein
+        lines.append(
+            f"note: {stratum.other_stain}, so no claim is tested and no plaque detector runs. "
+            f"If it is against {protein}, write it as '{protein} ({stratum.antibody})'."
+        )
+    if "diagnosis" in stratum.rows and (warning := confounding_warning(stratum.rows)):
+        lines.append(f"note: {warning}")
+    return lines
+
+
+def analyses(stratum: Stratum) -> dict[str, str]:
     """Return each analysis that suits the cohort's kind, with what it still needs: nothing, if it can run."""
-    assert cohort.rows is not None
-    rows, kind = cohort.rows, cohort.spec.kind
+    assert stratum.rows is not None
+    rows, cohort, kind = stratum.rows, stratum.cohort, stratum.cohort.spec.kind
+    if kind == "amyloid_slides" and stratum.other_stain:
+        return {"quality control": ""}
     if kind == "volumes":
         from helpers.study.volume_check import volume_needs
 

@@ -1,6 +1,5 @@
 """Pages gathered from the whole study: its departures from the papers, its credits, and the record of its run."""
 
-import json
 import re
 
 import pandas as pd
@@ -9,6 +8,7 @@ from helpers.study import html
 from helpers.study.contents import Contents, cohort_title, paper_title
 from helpers.study.notebooks import Notebook
 from helpers.study.pages import as_text, raw
+from helpers.study.publishing import shown_parameters
 
 
 def departures(notebook: Notebook) -> str:
@@ -27,9 +27,9 @@ def departures_page(contents: Contents) -> str:
     ]
     for paper in contents.papers:
         chapters: dict[str, list[html.Markup]] = {}
-        for cohort in (cohort for cohort in contents.outcome.cohorts if paper in contents.papers_of(cohort)):
-            for page in contents.pages_of(cohort):
-                link = html.link(cohort_title(cohort), f"{contents.stem(page)}.html")
+        for page in contents.outcome.pages:
+            if paper in contents.papers_of(page.stratum.cohort):
+                link = html.link(page.stratum.title, f"{contents.stem(page)}.html")
                 chapters.setdefault(page.notebook.name, []).append(link)
         listed = [book for name, book in contents.study.notebooks.items() if name in chapters and departures(book)]
         blocks += [f"## {paper_title(paper)}\n"] * bool(listed)
@@ -66,21 +66,17 @@ def data_credits(contents: Contents) -> str:
 
 
 def run_record_page(contents: Contents) -> str:
-    record = json.loads((contents.study.results / "run.json").read_bytes())
-    pages = {(page.cohort.name, page.notebook.name): page for page in contents.outcome.pages}
-    chapters = []
-    for chapter in record["chapters"]:
-        page = pages[chapter["cohort"], chapter["chapter"]]
+    record, chapters = contents.record, []
+    for page in contents.outcome.pages:
+        parameters = shown_parameters(page)
         chapters.append(
             {
-                "Cohort": chapter["cohort"],
-                "Chapter": html.link(chapter["chapter"], f"{contents.stem(page)}.html"),
-                "Seconds": round(chapter["seconds"]),
-                "Device": chapter["device"],
-                "Seed": "–" if chapter["seed"] is None else str(chapter["seed"]),
-                "Parameters not at their default": ", ".join(
-                    f"{key}={chapter['parameters'][key]}" for key in page.changed
-                ),
+                "Cohort": page.stratum.label,
+                "Chapter": html.link(page.notebook.name, f"{contents.stem(page)}.html"),
+                "Seconds": round(page.stamp.seconds),
+                "Device": page.report.device,
+                "Seed": str(parameters.get("seed", "–")),
+                "Parameters not at their default": ", ".join(f"{name}={parameters[name]}" for name in page.changed),
             }
         )
     versions, minutes = record["versions"], sum(chapter["seconds"] for chapter in record["chapters"]) / 60

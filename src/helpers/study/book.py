@@ -10,53 +10,58 @@ from typing import Any
 import yaml
 
 from helpers.errors import ChapterFailed, InputError
-from helpers.study import appendices, guides, html, pages, shipped
-from helpers.study.cache import code_digest, digest, discard, file_digest
-from helpers.study.contents import Contents, cohort_title
+from helpers.files import digest, file_digest, write_json
+from helpers.study import appendices, guides, html, pages, publishing, shipped
+from helpers.study.code_digests import code_digest, library_versions
+from helpers.study.contents import Contents
 from helpers.study.front_page import front_page
-from helpers.study.job import REPORT_FILE
 from helpers.study.ledger_page import ledger_page
-from helpers.study.planning import STAMP_FILE
-from helpers.study.runner import BOOK_STAMP, EXECUTED, SUMMARIES, Outcome
+from helpers.study.output import Output, read_stamp, write_stamp
+from helpers.study.retiring import FIRST_BOOK_STAMP, SUMMARIES
+from helpers.study.runner import Outcome
 from helpers.study.sheets import write_csv
 from helpers.study.study import Study
 
-PRIVATE = shutil.ignore_patterns(EXECUTED, STAMP_FILE, REPORT_FILE, "*.parquet", "*.npz", "*.safetensors")
+
+def refuse_other_site(study: Study) -> None:
+    """Raise `InputError` if the book's folder is in use for something else."""
+    is_ours = read_stamp(study.site) or (study.site / FIRST_BOOK_STAMP).exists()
+    if not is_ours and any(study.site.glob("*")):
+        raise InputError(f"{study.site} holds files that pathbook did not write. Move them, or choose another --out.")
 
 
-def render_book(study: Study, outcome: Outcome) -> Path:
-    """Render `<out>/html` unless it is up to date, and return its front page."""
-    site, source = study.out / "html", study.out / "work" / ".book"
-    if site.exists() and any(site.iterdir()) and not (site / BOOK_STAMP).exists():
-        raise InputError(f"{site} holds files that pathbook did not write. Move them, or choose another --out.")
+def render_book(study: Study, output: Output, outcome: Outcome) -> Path:
+    """Render `<out>/html` unless it is up to date, and return its front page. The old book stays until then."""
     written = [file for pattern in ("*.*", "_static/*", "_vendor/*/*") for file in sorted(shipped.BOOK.glob(pattern))]
     key = digest(
         study.manifest.model_dump(mode="json"),
         [(page.key, page.notebook.cover) for page in outcome.pages],
         [file_digest(file) for file in (*written, *(study.results / name for name in SUMMARIES)) if file.is_file()],
         code_digest(f"import {__name__}, helpers.study.sphinx_hooks"),
+        library_versions(),
     )
-    if (site / "index.html").exists() and (site / BOOK_STAMP).read_text() == key:
-        return site / "index.html"
-    for folder in (site, source):
-        discard(folder)
-    contents = Contents(study, outcome)
+    stamp = read_stamp(study.site)
+    if stamp and stamp.rests_on == {"book": key} and all((study.site / name).exists() for name in stamp.files):
+        return study.site / "index.html"
+    contents, source = Contents(study, outcome), output.work / ".book"
     notebooks = {contents.stem(page): pages.downloadable(page) for page in outcome.pages}
     _write_source(contents, notebooks, source)
     rendered = _build(source)
     for page in outcome.pages:
         stem = contents.stem(page)
-        shutil.copytree(page.folder, rendered / stem, ignore=PRIVATE)
-        _write(rendered / "_sources" / f"{stem}.ipynb", json.dumps(notebooks[stem], indent=1, ensure_ascii=False))
+        notebook = json.dumps(notebooks[stem], indent=1, ensure_ascii=False)
+        publishing.copy_files(page, publishing.public_files(page, notebook), rendered / stem)
+        _write(rendered / "_sources" / f"{stem}.ipynb", notebook)
     # Jupyter Book would load every script of `_static` on every page, so these join it only now.
     shutil.copytree(shipped.BOOK / "_vendor", rendered / "_static" / "vendor", dirs_exist_ok=True)
-    for name in SUMMARIES:
-        shutil.copyfile(study.results / name, rendered / name)
+    shutil.copyfile(study.results / "excluded.csv", rendered / "excluded.csv")
+    write_json(rendered / "run.json", contents.record)
     write_csv(contents.ledger, rendered / "claims.csv")
-    (rendered / BOOK_STAMP).write_text(key)
-    rendered.rename(site)
-    shutil.rmtree(source)
-    return site / "index.html"
+    write_stamp(rendered, rests_on={"book": key})
+    if stamp is None and (study.site / FIRST_BOOK_STAMP).exists():
+        output.keep(study.site, "the release that made this book kept no record of which files were its own")
+    output.replace(study.site, rendered)
+    return study.site / "index.html"
 
 
 def _build(source: Path) -> Path:
@@ -66,7 +71,7 @@ def _build(source: Path) -> Path:
     built = subprocess.run(command, cwd=source, capture_output=True, encoding="utf-8", errors="replace")
     if built.returncode:
         raise ChapterFailed(
-            f"Jupyter Book could not render {source}:\n{built.stderr.partition('Traceback')[0] or built.stderr}"
+            f"Jupyter Book could not render the book:\n{built.stderr.partition('Traceback')[0] or built.stderr}"
         )
     return source / "_build" / "html"
 
@@ -107,23 +112,24 @@ def _write_source(contents: Contents, notebooks: dict[str, Any], source: Path) -
 
 
 def _write_chapters(contents: Contents, notebooks: dict[str, Any], source: Path) -> list[dict[str, Any]]:
-    """Write each cohort's pages, and return its part of the table of contents."""
+    """Write each stratum's pages, and return its part of the table of contents."""
     parts = []
-    for cohort in contents.outcome.cohorts:
-        chapters = []
+    for stratum in contents.outcome.strata:
+        chapters, cohort = [], stratum.cohort
         for notebook in contents.study.wanted(cohort.name) if cohort.missing else ():
-            stem = f"{contents.folders[cohort.name]}/{notebook.name}"
+            stem = f"{contents.folders[stratum]}/{notebook.name}"
             _write(source / f"{stem}.md", pages.missing_page(notebook.title, cohort.missing))
             chapters.append({"file": stem})
-        for page in contents.pages_of(cohort):
-            stem, subtitle = contents.stem(page), cohort_title(cohort) * (len(contents.outcome.cohorts) > 1)
+        for page in contents.pages_of(stratum):
+            stem, subtitle = contents.stem(page), stratum.title if len(contents.outcome.strata) > 1 else ""
+            tables = [name for name in publishing.public_files(page, "") if name.endswith(".csv") and "/" not in name]
             files = {"the executed notebook": f"../_sources/{stem}.ipynb"}
-            files |= {file.name: f"{page.notebook.name}/{file.name}" for file in sorted(page.folder.glob("*.csv"))}
+            files |= {name: f"{page.notebook.name}/{name}" for name in sorted(tables)}
             shown = pages.as_page(notebooks[stem], subtitle, (html.download(*file) for file in files.items()))
             _write(source / f"{stem}.ipynb", json.dumps(shown))
             chapters.append({"file": stem, "title": page.notebook.title})
         if chapters:
-            parts.append({"caption": cohort_title(cohort), "chapters": chapters})
+            parts.append({"caption": stratum.title, "chapters": chapters})
     return parts
 
 

@@ -1,102 +1,77 @@
-"""Fingerprints of files, values and code, and writes that are whole or absent."""
+"""The index of `<out>/cache`: what each entry was made from, so that those which nothing can use are removed."""
 
-import ast
-import hashlib
 import json
 import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import Requirement
+from pydantic import BaseModel
 
-from helpers.study.shipped import PACKAGE
-
-LARGE_BYTES = 4_000_000  # smaller files are hashed every time
-
-
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to write to, which becomes `path` only if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+from helpers.files import digest, files_under, write_json
+from helpers.study.code_digests import code_digest
 
 
-def discard(folder: Path) -> None:
-    """Delete a folder so that, if this is cut short, no part of it is left under its name."""
-    aside = folder.with_name(f".{folder.name}.discarded")
-    shutil.rmtree(aside, ignore_errors=True)
-    if folder.exists():
-        shutil.rmtree(folder.rename(aside))
+class Entry(BaseModel):
+    files: dict[str, tuple[int, int]]  # the size and time of each, by its path in the cache
+    code: dict[str, str]  # the fingerprint of each module that made it
+    path: str = ""  # of the slide, volume or table that it describes
+    content: str = ""  # and the fingerprint of that
 
 
-def write_json(path: Path, value: object) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text(json.dumps(value, indent=1, ensure_ascii=False), encoding="utf-8")
+def register(folder: Path, made: Path, code: Mapping[str, str], path: str = "", content: str = "") -> None:
+    """Enter a file or a folder that has just been written into the cache `folder`."""
+    files = {file.relative_to(folder).as_posix(): _size_and_time(file) for file in files_under(made)}
+    entry = Entry(files=files, code=dict(code), path=path, content=content)
+    write_json(folder / "index" / f"{digest(made.relative_to(folder).as_posix())}.entry", entry.model_dump())
 
 
-def digest(*values: object) -> str:
-    """Return a fingerprint of values that JSON can hold."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+def cached_folder(folder: Path, name: str, key: str, code: Mapping[str, str], fill: Callable[[Path], None]) -> Path:
+    """Return a folder in the cache that `fill` writes, whole or not at all, once for each `key` and `code`."""
+    made = folder / name / digest(key, code)
+    if not made.exists():
+        scratch = made.with_suffix(".part")
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(parents=True)
+        fill(scratch)
+        register(folder, scratch.rename(made), code)
+    return made
 
 
-def file_digest(path: Path, cache_dir: Path | None = None) -> str:
-    """Return a file's sha256. A large file's is kept in `cache_dir` while its size and modification time stand."""
-    stat = path.stat()
-    if cache_dir is None or stat.st_size < LARGE_BYTES:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    memo = cache_dir / "digests" / digest(str(path.resolve()), stat.st_size, stat.st_mtime_ns)
-    if not memo.exists():
-        write_json(memo, file_digest(path))
-    return json.loads(memo.read_text())
+def prune(folder: Path, inputs: Collection[tuple[str, str]]) -> None:
+    """Remove what older code made, and what describes a file that is gone or has changed.
+
+    `inputs` holds the path and the fingerprint of each file that the study has now. Results for other settings stay,
+    since going back to those settings would use them. So does any file that is not as it was registered.
+    """
+    paths, contents = {path for path, _ in inputs}, {content for _, content in inputs}
+
+    @cache
+    def code_now(module: str) -> str:
+        return code_digest(f"import {module}")
+
+    for listing in folder.glob("index/*.entry"):
+        entry = Entry.model_validate_json(listing.read_bytes())
+        old_code = any(code_now(module) != then for module, then in entry.code.items())
+        changed_or_gone = bool(entry.path) and (entry.path in paths or not Path(entry.path).exists())
+        if old_code or (changed_or_gone and entry.content not in contents):
+            _remove(folder, entry)
+            listing.unlink()
+    for memo in folder.glob("digests/*.memo"):
+        if not Path(json.loads(memo.read_bytes())["file"]).exists():
+            memo.unlink()
 
 
-def folder_digest(folder: Path, cache_dir: Path) -> str:
-    """Return a fingerprint of the files in a folder, kept while their names, sizes and modification times stand."""
-    files = {file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*")) if file.is_file()}
-    stats = [(name, (stat := file.stat()).st_size, stat.st_mtime_ns) for name, file in files.items()]
-    memo = cache_dir / "digests" / digest(str(folder.resolve()), stats)
-    if not memo.exists():
-        write_json(memo, digest({name: file_digest(file) for name, file in files.items()}))
-    return json.loads(memo.read_text())
+def _remove(folder: Path, entry: Entry) -> None:
+    for name, written in entry.files.items():
+        file = folder / name
+        if file.exists() and _size_and_time(file) == written:
+            file.unlink()
+        with suppress(OSError):  # it still holds something
+            file.parent.rmdir()
 
 
-@cache
-def library_versions() -> dict[str, str]:
-    """Return the installed version of each library that pathbook depends on."""
-    needs = [Requirement(line) for line in metadata.requires("pathbook") or []]
-    return {need.name: metadata.version(need.name) for need in needs if not need.marker or need.marker.evaluate()}
-
-
-def code_digest(source: str, package: Path = PACKAGE) -> str:
-    """Return a fingerprint of every helper module that `source` imports, directly or not, and of the libraries."""
-    seen: dict[str, str] = {}
-    waiting = list(_imports(source))
-    while waiting:
-        name = waiting.pop()
-        stem = package.joinpath(*name.split(".")[1:])
-        file = next((file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()), None)
-        if file and name not in seen:
-            seen[name] = file.read_text(encoding="utf-8")
-            waiting += _imports(seen[name])
-    return digest(seen, library_versions())
-
-
-@cache
-def _imports(source: str) -> frozenset[str]:
-    names = set()
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            names |= {str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)}
-    return frozenset(name for name in names if name.split(".")[0] == "helpers")
+def _size_and_time(file: Path) -> tuple[int, int]:
+    stat = file.stat()
+    return stat.st_size, stat.st_mtime_ns

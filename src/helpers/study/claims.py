@@ -104,6 +104,9 @@ COLUMNS = [
     "cases",
     "chapter",
     "figure",
+    "brain_region",
+    "antibody",
+    "stratum",
 ]
 
 
@@ -114,10 +117,10 @@ def ledger_row(claim_id: str, **outcome: object) -> dict[str, object]:
     )
 
 
-def tested_rows(findings: dict[str, Finding], cohort: str, evidence: str) -> list[dict[str, object]]:
-    """Return a ledger row for each finding that bears on its claim."""
+def tested_rows(findings: dict[str, Finding], evidence: str, **subject: str | None) -> list[dict[str, object]]:
+    """Return a ledger row for each finding that bears on its claim. `subject` has the cohort and its stratum."""
     return [
-        ledger_row(name, **finding.model_dump(), cohort=cohort, evidence=evidence, verdict=judged[0], reason=judged[1])
+        ledger_row(name, **finding.model_dump(), **subject, evidence=evidence, verdict=judged[0], reason=judged[1])
         for name, finding in findings.items()
         if (judged := judge(all_claims()[name], finding, evidence))
     ]
@@ -127,6 +130,7 @@ def as_frame(rows: list[dict[str, object]]) -> pd.DataFrame:
     """Return ledger rows in the order of the claims file."""
     order = {name: position for position, name in enumerate(all_claims())}
     frame = pd.DataFrame(sorted(rows, key=lambda row: order[str(row["claim_id"])]), columns=COLUMNS)
+    frame["stratum"] = frame["stratum"].astype(object).where(frame["stratum"].notna(), "")
     return frame.astype(dict.fromkeys(("published", "ours", "low", "high", "p", "truth"), float) | {"cases": "Int64"})
 
 
@@ -134,11 +138,12 @@ def _readable(reason: str) -> str:
     return reason.replace("<=", "≤").replace(">=", "≥")
 
 
-def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str], str] | None = None) -> html.Markup:
-    """Render ledger rows. `pages` gives the page of each cohort and chapter; without it, links stay on this page."""
+def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str, str], str] | None = None) -> html.Markup:
+    """Render ledger rows. `pages` has the page of each cohort, stratum and chapter; without it, links stay here."""
     rows = []
     for row in ledger.to_dict("records"):
-        page = "" if pages is None else pages.get((row["cohort"], row["chapter"]))
+        page = "" if pages is None else pages.get((row["cohort"], row["stratum"], row["chapter"]))
+        subject = f"{row['cohort']}: {row['stratum']}" if row["stratum"] else row["cohort"]
         shown = html.number(row["ours"], 4)
         detail = f"{html.number(row['low'])} to {html.number(row['high'])}" if pd.notna(row["low"]) else ""
         detail += f"; planted {html.number(row['truth'])}" * pd.notna(row["truth"])
@@ -153,7 +158,7 @@ def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str], str] | None 
                     else html.link(shown, page, f"figure-{row['figure']}"),
                     html.tag("small", detail.removeprefix("; ")),
                 ),
-                "Evidence": html.tag("span", html.badge(row["evidence"]), html.tag("small", row["cohort"])),
+                "Evidence": html.tag("span", html.badge(row["evidence"]), html.tag("small", subject)),
                 "Verdict": html.tag("span", html.badge(row["verdict"]), html.tag("small", _readable(row["reason"]))),
             }
         )

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
 
 from helpers.errors import ChapterFailed, InputError
+
+if TYPE_CHECKING:
+    from helpers.study.study import Study
 
 app = typer.Typer(
     help="Reproduce computational-pathology papers, or rerun them on your own slides. For research, not diagnosis.",
@@ -38,6 +41,18 @@ def _plain_errors() -> Iterator[None]:
         if len(problems) > MAX_LISTED:
             _console(stderr=True).print(f"… and {len(problems) - MAX_LISTED:,} more.")
         raise typer.Exit(1) from error
+
+
+@contextmanager
+def _book_watched(study: "Study", console: Console) -> Iterator[None]:
+    """However a run ends, say if it leaves the book behind the results."""
+    from helpers.study.retiring import book_is_out_of_date
+
+    try:
+        yield
+    finally:
+        if book_is_out_of_date(study):
+            console.print(f"The book in {study.site} is out of date, and says so. `pathbook book` replaces it.")
 
 
 @app.command()
@@ -72,8 +87,9 @@ def copy(
 @app.command()
 def check(manifest: Manifest = None) -> None:
     """List every problem in a study, and the analyses that its cohorts allow."""
-    from helpers.study.advice import analyses
+    from helpers.study.advice import advice
     from helpers.study.cohorts import load_cohort
+    from helpers.study.strata import strata_of
     from helpers.study.study import open_study
 
     console = _console()
@@ -87,8 +103,9 @@ def check(manifest: Manifest = None) -> None:
             console.print(f"  chapters: {', '.join(notebook.name for notebook in study.chapters_of(cohort.name))}")
             for note in filter(None, [cohort.missing, *cohort.notes]):
                 console.print(f"  note: {note}")
-            for analysis, needs in (analyses(cohort) if cohort.rows is not None else {}).items():
-                console.print(f"  not yet: {analysis}. To unlock it, {needs}." if needs else f"  ready: {analysis}")
+            for stratum in strata_of(cohort, set(study.notebooks)):
+                for line in advice(stratum):
+                    console.print(f"  {stratum.name}: {line}" if stratum.name else f"  {line}")
         unreadable = [f"{slide} A run would exclude it." for cohort in cohorts for slide in cohort.unreadable]
         if problems := study.problems + [problem for cohort in cohorts for problem in cohort.problems] + unreadable:
             raise InputError(*problems)
@@ -122,6 +139,7 @@ def run(
 ) -> None:
     from helpers.study import repeat as repeating
     from helpers.study import runner, summary
+    from helpers.study.output import holding
     from helpers.study.study import open_study
 
     console = _console()
@@ -147,9 +165,15 @@ def run(
             from helpers.learning.device import pick_device
 
             pick_device(device)
-        with runner.locked(study):
-            outcome = runner.run_study(study, console)
-            summary.write_summaries(study, outcome)
+        if context.info_name == "book":
+            from helpers.study.book import refuse_other_site, render_book
+
+            refuse_other_site(study)
+        with holding(study.out, console.print) as output, _book_watched(study, console):
+            outcome = runner.run_study(study, output, console)
+            summary.write_summaries(study, output, outcome)
+            for note in summary.notes(outcome):
+                console.print(note, style="yellow")
             gaps = [f"Missing for {what}" for what in summary.missing(outcome)]
             gaps += [f"Excluded from {c}: '{name}': {why}" for c, name, why in summary.exclusions(outcome).to_numpy()]
             if record:
@@ -159,10 +183,8 @@ def run(
             if strict and gaps:
                 raise InputError(*gaps, "--strict allows nothing to be missing, excluded or different.")
             if context.info_name == "book":
-                from helpers.study.book import render_book
-
                 with console.status("Rendering the book"):
-                    front_page = render_book(study, outcome)
+                    front_page = render_book(study, output, outcome)
     for gap in gaps:
         console.print(gap, style="yellow")
     console.print(f"Results: {study.results}")

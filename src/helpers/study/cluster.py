@@ -53,8 +53,8 @@ def fan_out(tasks: Iterator[tuple[str, "Task"]], settings: dict[str, Any], job: 
             yield names.pop(done.key), done.result()
 
 
-def _code(task: "Task") -> list[str]:
-    return [code_of(task.opener), code_of(task.function)]
+def _code(task: "Task") -> dict[str, str]:
+    return code_of(task.opener, task.function)
 
 
 def _pack(value: object) -> bytes:
@@ -64,7 +64,7 @@ def _pack(value: object) -> bytes:
     return packed.getvalue()
 
 
-def _work(packed_task: bytes, packed_settings: bytes, device: str, code: list[str]) -> Any:
+def _work(packed_task: bytes, packed_settings: bytes, device: str, code: dict[str, str]) -> Any:
     """Runs on a worker, with every network moved to that worker's own device."""
     import torch
 

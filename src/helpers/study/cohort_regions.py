@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from helpers.learning.folds import case_folds
-from helpers.slides.regions import CODES, UNASSIGNED, drawn_map
+from helpers.slides.regions import CODES, UNASSIGNED, drawn_map, region_masks
 from helpers.study.chapter import Chapter
 from helpers.study.fingerprints import once
+from helpers.study.job import REGION_MODEL
+from helpers.study.kinds import plain_name
 from helpers.study.slide_set import SlideSet
 from helpers.vocabulary import MIN_OUTLINED_CASES
 
@@ -60,19 +62,24 @@ def find_regions(
 ) -> CohortRegions:
     """Return the region maps. Three networks are trained by case, saved as `regions.safetensors`, and averaged.
 
-    `model` names such a file to use in place of training. With `complete_drawn`, the undrawn tissue of an outlined
-    slide is predicted too. With too few outlines, or a poor held-out accuracy, nothing is predicted.
+    `model` names such a file to use in place of training, if it learned from this brain region and antibody. With
+    `complete_drawn`, the undrawn tissue beside cortex and white matter is predicted too. A slide with outlines of other
+    regions never is, and with too few outlines or a poor held-out accuracy, no slide is.
     """
     drawn = slides.map(drawn_map, each={"drawn": slides.drawn})
     present = {name: {code for code in CODES.values() if (codes == code).any()} for name, codes in drawn.items()}
     outlined = slides.table.loc[[name for name, codes in present.items() if codes]]
     complete = set(outlined.loc[[len(present[name]) == 2 for name in outlined.index], "case_id"])
     regions = CohortRegions(drawn, list(outlined.index), "")
+    refusal = _why_not_here(run, model) if model else ""
+    if refusal:
+        run.notify(refusal)
+        model = ""
     if not model and len(complete) < MIN_OUTLINED_CASES:
         regions.note = (
-            f"Learning the regions needs cortex and white matter outlined in {MIN_OUTLINED_CASES} cases, and this "
-            f"cohort has {len(complete)}. Slides without outlines are measured over all their tissue only."
-        )
+            f"{refusal} Learning the regions needs cortex and white matter outlined in {MIN_OUTLINED_CASES} cases, and "
+            f"this page has {len(complete)}. Slides without outlines are measured over all their tissue only."
+        ).strip()
         return regions
 
     from torch import nn
@@ -95,24 +102,48 @@ def find_regions(
     else:
         networks = _cross_validate(run, slides, regions, complete, design=design, steps=steps, seed=seed, **options)
         accuracy = float(mean_recall(sum(regions.confusions.values())[1, 1:, 1:]))  # type: ignore[index]
-        regions.note = (
-            f"On held-out cases the network gave {accuracy:.1%} of cortex and white matter the outlined label."
-        )
+        tested = f"On held-out cases the network gave {accuracy:.1%} of cortex and white matter the outlined label."
+        regions.note = f"{refusal} {tested}".strip()
         if accuracy < MIN_ACCURACY:
             regions.note += f" That is under {MIN_ACCURACY:.0%}, so it was not used. Outline more slides."
+            run.notify(regions.note)
             return regions
         save_weights(
-            run.folder / "regions.safetensors",
+            run.folder / REGION_MODEL,
             networks,
             kind="regions",
             trained_on=run.evidence,
-            settings={"design": design},
+            settings={"design": design, "brain_region": run.job.brain_region, "antibody": run.job.antibody},
         )
     waiting = [name for name in slides.table.index if complete_drawn or name not in outlined.index]
+    other_anatomy = [name for name in waiting if (outlines := slides.drawn(name)) and outlines.has_other_regions]
+    if other_anatomy:
+        note = f"Slides with outlines of other regions, which therefore get no prediction: {', '.join(other_anatomy)}."
+        regions.note += f" {note}"
+        run.notify(note)
+    waiting = [name for name in waiting if name not in other_anatomy]
     regions.predicted = slides.map(
         learner.predict_regions, only=waiting, networks=list(networks), design=design, **options
     )
+    run.record_predicted({name: list(region_masks(codes)) for name, codes in regions.predicted.items()})
     return regions
+
+
+def _why_not_here(run: Chapter, model: str) -> str:
+    """Return why a saved network may not predict this stratum's regions, or nothing if it may.
+
+    In a cohort of one stratum, what the model or the table does not state is taken to agree.
+    """
+    from helpers.learning.weights import load_weights
+
+    learned = load_weights(run.job.study / model, kind="regions", evidence=run.evidence)[1]["settings"]
+    for column, here in {"brain_region": run.job.brain_region, "antibody": run.job.antibody}.items():
+        there, words = learned.get(column), column.replace("_", " ")
+        if there and here and plain_name(there) != plain_name(here):
+            return f"The saved region network learned from another {words}, so it was not used."
+        if run.job.stratum and bool(there) != bool(here):
+            return f"The saved region network may have learned from another {words}, so it was not used."
+    return ""
 
 
 def _cross_validate(

@@ -2,16 +2,19 @@
 
 import importlib
 import pkgutil
-import shutil
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
 
-from helpers.errors import InputError, Unavailable, suggest
-from helpers.study.cache import atomic, code_digest, digest, file_digest, folder_digest
+from helpers.errors import InputError, SlideError, Unavailable, suggest
+from helpers.files import atomic, content_digest, digest, file_digest
+from helpers.study.cache import cached_folder, register
+from helpers.study.code_digests import code_digest
 from helpers.study.feature_columns import add_features
 from helpers.study.kinds import KINDS
 from helpers.study.manifest import Cohort
@@ -36,6 +39,12 @@ class Loaded:
     credits: list[str] = field(default_factory=list)
     checksums: dict[str, str] = field(default_factory=dict)
     outlined: dict[str, set[str]] = field(default_factory=dict)  # the regions drawn on each slide
+    region_outlines: set[str] = field(default_factory=set)  # the slides with outlines of any region, ours or not
+    inputs: list[tuple[str, str]] = field(default_factory=list)  # the path and the fingerprint of each file
+    simulation: str = ""  # a fingerprint of the simulator and its settings
+
+
+MAX_STRATA = 100
 
 
 def load_cohort(study: Study, name: str, *, simulate: bool = True) -> Loaded:
@@ -72,49 +81,72 @@ def load_cohort(study: Study, name: str, *, simulate: bool = True) -> Loaded:
     if checked.ignored:
         remedy = "Map one with 'columns:'" + ", or list every score under 'features:'" * (spec.kind == "tau_scores")
         cohort.notes.append(f"These columns are not used: {', '.join(checked.ignored)}. {remedy}.")
-    cohort.notes += checked.rows.attrs.get("notes", [])
+    cohort.notes += checked.rows.attrs.get("notes", []) + checked.notes
+    if kind.protein and (n := len(checked.rows[["brain_region", "antibody"]].drop_duplicates())) > MAX_STRATA:
+        cohort.problems.append(
+            f"{file}: brain_region and antibody make {n:,} sets, each of which gets its own pages, and the limit is "
+            f"{MAX_STRATA}. Spell each region one way, or split the cohort."
+        )
+    cache = study.cache if (study.cache / "index").exists() else None  # `check` does not start one
     if kind.has_slides and spec.simulate is None:
         from helpers.study.slide_check import check_slides
 
-        check_slides(cohort, file)
+        check_slides(cohort, file, cache)
     if spec.kind == "volumes" and spec.simulate is None:
         from helpers.study.volume_check import check_volumes
 
-        check_volumes(cohort, file)
+        check_volumes(cohort, file, cache)
     if "boxes" in kind.columns and spec.table:
         from helpers.amyloid.labels import label_problems
+        from helpers.study.slide_check import check_tiles
 
         cohort.problems += label_problems(checked.rows, file, slides_checked=kind.has_slides)
+        if not kind.has_slides:
+            check_tiles(cohort, file, cache)
     return cohort
 
 
-def freeze(study: Study, cohort: Loaded) -> tuple[Path, str]:
-    """Write the table that notebooks read, with a digest beside each file. Return it and its content's fingerprint."""
-    assert cohort.rows is not None
-    rows, kind = cohort.rows.reset_index(drop=True), KINDS[cohort.spec.kind]
+def freeze(study: Study, cohort: Loaded, rows: pd.DataFrame) -> tuple[Path, str]:
+    """Write rows as the table that notebooks read, with a digest beside each file. Return it and its fingerprint."""
+    rows, kind = rows.reset_index(drop=True), KINDS[cohort.spec.kind]
     files = [name for name, column in kind.columns.items() if column.role == "file"]
     for name in files:
         digests = {path: _digest_with_companions(Path(path), study.cache) for path in rows[name].dropna().unique()}
         rows[f"{name}_digest"] = rows[name].map(digests).astype(object)
+        cohort.inputs += digests.items()
         cohort.checksums |= {
             f"{name} of {row_id}": digests[path]
             for row_id, path in zip(rows.iloc[:, 0], rows[name], strict=True)
             if path
         }
-    table = study.cache / "tables" / f"{digest(rows.to_csv(), rows.attrs)}.parquet"
+    content = digest(rows.to_csv(), rows.attrs)
+    table = study.cache / "tables" / f"{content}.parquet"
+    cohort.inputs.append((str(study.path.absolute()), content))
     if not table.exists():
         with atomic(table) as scratch:
             rows.to_parquet(scratch)
+        register(study.cache, table, {}, *cohort.inputs[-1])
     return table, digest(rows.drop(columns=files).to_csv(), rows.attrs)
 
 
 def _digest_with_companions(path: Path, cache: Path) -> str:
     from helpers.slides.formats import companions
 
-    if path.is_dir():
-        return folder_digest(path, cache)
-    own, others = file_digest(path, cache), [file_digest(other, cache) for other in companions(path)]
+    own, others = content_digest(path, cache), [file_digest(other, cache) for other in companions(path)]
     return digest(own, others) if others else own
+
+
+def can_read(cohort: Loaded, row_id: str, window: list[Any]) -> bool:
+    """Whether a read of a row's slide or volume, which raised a `SlideError` with this `window`, succeeds now."""
+    from helpers.study import slide_check, volume_check
+
+    assert cohort.rows is not None
+    row = cohort.rows[cohort.rows.iloc[:, 0] == row_id].iloc[0]
+    try:
+        (volume_check if cohort.spec.kind == "volumes" else slide_check).read_again(row, window)
+    except SlideError:
+        return False
+    return True
 
 
 def _module(package: str, name: str, needs: str, where: str) -> ModuleType:
@@ -145,13 +177,9 @@ def _simulated(study: Study, cohort: Loaded, *, write: bool) -> Path | None:
         raise InputError(*(f"{where} > {'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())) from error
     if not write:
         return None
-    key = digest(settings.model_dump(), code_digest(f"import {simulator.__name__}"))
-    folder = study.cache / "simulated" / key
+    code = {simulator.__name__: code_digest(f"import {simulator.__name__}")}
     cohort.checksums["simulator"] = settings.model_dump_json()
-    if not folder.exists():
-        scratch = folder.with_suffix(".part")
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(parents=True)
-        simulator.write_cohort(scratch, settings)
-        scratch.rename(folder)
+    fill = partial(simulator.write_cohort, settings=settings)
+    folder = cached_folder(study.cache, "simulated", digest(settings.model_dump()), code, fill)
+    cohort.simulation = folder.name
     return folder / "table.csv"

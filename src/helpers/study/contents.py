@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +11,9 @@ from helpers.study import summary
 from helpers.study.claims import all_claims
 from helpers.study.cohorts import Loaded
 from helpers.study.planning import Page
+from helpers.study.publishing import public_record
 from helpers.study.runner import Outcome
+from helpers.study.strata import Stratum
 from helpers.study.study import Study
 
 PAPERS = {
@@ -46,24 +49,35 @@ class Contents:
         return rows[rows["claim_id"].isin(testable) | (rows["evidence"] != "none")] if self.is_own else rows
 
     @cached_property
-    def folders(self) -> dict[str, str]:
-        """Each cohort's folder, which is its name if that is safe in an address."""
+    def folders(self) -> dict[Stratum, str]:
+        """Each stratum's folder, which has its cohort's name if that is safe in an address."""
+        folders = {}
+        for stratum in self.outcome.strata:
+            name = stratum.cohort.name
+            if not re.fullmatch(r"[A-Za-z0-9]\w*", name, re.ASCII):
+                name = f"cohort-{[cohort.name for cohort in self.outcome.cohorts].index(name) + 1}"
+            folders[stratum] = f"{name}-{stratum.folder}" if stratum.name else name
+        return folders
+
+    @cached_property
+    def links(self) -> dict[tuple[str, str, str], str]:
+        """The address of each finished cohort, stratum and chapter."""
         return {
-            cohort.name: cohort.name if re.fullmatch(r"[A-Za-z0-9]\w*", cohort.name, re.ASCII) else f"cohort-{number}"
-            for number, cohort in enumerate(self.outcome.cohorts, 1)
+            (page.stratum.cohort.name, page.stratum.name, page.notebook.name): f"{self.stem(page)}.html"
+            for page in self.outcome.pages
         }
 
     @cached_property
-    def links(self) -> dict[tuple[str, str], str]:
-        """The address of each finished cohort and chapter."""
-        return {(page.cohort.name, page.notebook.name): f"{self.stem(page)}.html" for page in self.outcome.pages}
+    def record(self) -> dict[str, Any]:
+        """The part of run.json that a book may hold."""
+        return public_record(summary.run_record(self.study, self.outcome), self.outcome.pages)
 
     def stem(self, page: Page) -> str:
         """Return a page's address without its ending, which is also the folder of its files."""
-        return f"{self.folders[page.cohort.name]}/{page.notebook.name}"
+        return f"{self.folders[page.stratum]}/{page.notebook.name}"
 
-    def pages_of(self, cohort: Loaded) -> list[Page]:
-        return [page for page in self.outcome.pages if page.cohort is cohort]
+    def pages_of(self, stratum: Stratum) -> list[Page]:
+        return [page for page in self.outcome.pages if page.stratum is stratum]
 
     def papers_of(self, cohort: Loaded) -> set[str]:
         chapters = {name for name, notebook in self.study.notebooks.items() if cohort.spec.kind in notebook.kinds}

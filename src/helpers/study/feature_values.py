@@ -11,6 +11,7 @@ from helpers.study.named_columns import NOT_RECORDED
 from helpers.study.tables import one_spelling
 
 MAX_CATEGORIES = 10
+MAX_CATEGORY_LETTERS = 40
 _NONE = "none|absent|no|negative|not identified"
 _SCALES = [  # each lists its grades from 0 up
     (_NONE, "mild|sparse|slight", "moderate", "severe|frequent|marked"),
@@ -31,6 +32,7 @@ class Reading:
     columns: dict[str, pd.Series] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # what is wrong, by the text of the cell
     note: str = ""
+    is_sparse_text: bool = False  # categories that under half of the donors have, as a column of notes does
 
 
 def read_feature(name: str, cells: pd.Series, decimal: str | None, *, is_age: bool = False) -> Reading:
@@ -111,8 +113,16 @@ def _categories(name: str, cells: pd.Series, index: pd.Index) -> Reading:
     if set(cells.str.casefold()) <= {*_SEXES, *_SEXES.values()}:
         cells = cells.str.casefold().replace(_SEXES)
     labels = pd.Series(one_spelling(dict(zip(cells.index, cells, strict=True)), ()))
-    levels = sorted(labels.unique(), key=str.casefold)
-    if len(levels) > min(MAX_CATEGORIES, max(2, len(labels) // 2)):
+    sizes = labels.value_counts()
+    if len(sizes) > min(MAX_CATEGORIES, max(2, len(labels) // 2)):
         return Reading()
+    # A category's text names its feature in the book. What few donors share, or runs long, may be a note about them.
+    fewest = min(5, max(2, len(index) // 10))
+    common = [label for label, n in sizes.items() if n >= fewest and len(label) <= MAX_CATEGORY_LETTERS]
+    if not common:
+        return Reading()
+    labels = labels.where(labels.isin(common), "other")
+    levels = sorted(labels.unique(), key=str.casefold)
     shown = levels[1:] if len(levels) == 2 else levels
-    return Reading({f"{name}: {level}": labels.eq(level).astype(float).reindex(index) for level in shown})
+    columns = {f"{name}: {level}": labels.eq(level).astype(float).reindex(index) for level in shown}
+    return Reading(columns, is_sparse_text=len(labels) < len(index) / 2)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from helpers.study import claims, html, summary
-from helpers.study.contents import PAPERS, Contents, cohort_title
+from helpers.study.contents import PAPERS, Contents
 from helpers.study.ledger_page import SHOWN_ORDER, SIMULATED, UNTESTED, anchor, deciding_rows
 from helpers.study.pages import as_text, raw
 from helpers.study.planning import Page
@@ -19,14 +19,17 @@ def front_page(contents: Contents, gists: Mapping[str, html.Markup]) -> str:
     """Return the front page. `gists` holds each page's takeaways, by its stem."""
     blocks = [f"{WIDE}# {as_text(contents.study.manifest.title)}\n", _opening(contents), *_warnings(contents)]
     if contents.is_own:
-        for cohort in contents.outcome.cohorts:
-            if cards := [_card(contents, page, gists[contents.stem(page)]) for page in contents.pages_of(cohort)]:
-                heading = cohort_title(cohort) if len(contents.outcome.cohorts) > 1 else "What was found"
+        for stratum in contents.outcome.strata:
+            if cards := [_card(contents, page, gists[contents.stem(page)]) for page in contents.pages_of(stratum)]:
+                heading = stratum.title if len(contents.outcome.strata) > 1 else "What was found"
                 blocks += [f"## {as_text(heading)}\n", raw(*cards)]
         blocks += ["## Against the published claims\n"] * bool(len(contents.ledger))
     if len(contents.ledger):
         blocks.append(raw(_scoreboard(contents)))
-        blocks.append("Each claim counts once. [The ledger](ledger.md) lists them all, with our values and figures.\n")
+        each = " for each brain region and antibody" if contents.ledger["stratum"].any() else ""
+        blocks.append(
+            f"Each claim counts once{each}. [The ledger](ledger.md) lists them all, with our values and figures.\n"
+        )
     if contents.study.profile == "quick":
         caveat = (
             "This is a `quick` build, meant for tests. It has few repeats, and any simulation is too small to rely on."
@@ -67,7 +70,7 @@ def _picture(contents: Contents, page: Page) -> html.Markup:
             if file.exists():
                 stem, alt = contents.stem(page), f"A figure from “{page.notebook.title}”"
                 image = html.tag("img", src=quote(f"{stem}/figures/{file.name}"), alt=alt)
-                label = html.badge(page.cohort.spec.evidence)
+                label = html.badge(page.stratum.cohort.spec.evidence)
                 return html.tag("div", html.link(image, f"{stem}.html", f"figure-{name}"), label, class_="pb-cover")
     return html.Markup()
 
@@ -80,10 +83,10 @@ def _card(contents: Contents, page: Page, gist: html.Markup) -> html.Markup:
 def _cover(contents: Contents, paper: str) -> html.Markup:
     """Return a picture from the cohort that tests most of a paper's claims. A page that names a cover goes first."""
     tested = contents.ledger.query("paper == @paper and evidence != 'none'")
-    pages = [page for page in contents.outcome.pages if paper in contents.papers_of(page.cohort)]
+    pages = [page for page in contents.outcome.pages if paper in contents.papers_of(page.stratum.cohort)]
     pages.sort(
         key=lambda page: (
-            -(here := tested["cohort"] == page.cohort.name).sum(),
+            -(here := tested["cohort"] == page.stratum.cohort.name).sum(),
             page.notebook.cover not in page.report.figures,
             not (here & (tested["chapter"] == page.notebook.name)).any(),
         )
@@ -98,12 +101,16 @@ def _scoreboard(contents: Contents) -> html.Markup:
     ]
     rows = []
     for paper in contents.papers:
-        name = html.tag("div", html.link(PAPERS[paper], "ledger.html", anchor(paper)), html.tag("small", paper))
-        cells = [html.tag("th", html.tag("div", "" if contents.is_own else _cover(contents, paper), name), scope="row")]
-        for standing in standings:
-            own = deciding[(deciding["paper"] == paper) & (deciding["standing"] == standing)]
-            cells.append(html.tag("td", _tally(own, paper, standing) if len(own) else "", data_label=standing))
-        rows.append(html.tag("tr", *cells))
+        of_paper = deciding[deciding["paper"] == paper]
+        for stratum in sorted(set(of_paper["stratum"]) or {""}, key=lambda name: (not name, name)):
+            title = f"{PAPERS[paper]}: {stratum}" if stratum else PAPERS[paper]
+            name = html.tag("div", html.link(title, "ledger.html", anchor(paper)), html.tag("small", paper))
+            cover = "" if contents.is_own else _cover(contents, paper)
+            cells = [html.tag("th", html.tag("div", cover, name), scope="row")]
+            for standing in standings:
+                own = of_paper[(of_paper["stratum"] == stratum) & (of_paper["standing"] == standing)]
+                cells.append(html.tag("td", _tally(own, paper, standing) if len(own) else "", data_label=standing))
+            rows.append(html.tag("tr", *cells))
     head = html.tag("tr", *(html.tag("th", name, scope="col") for name in ("Study", *standings)))
     return html.tag("table", html.tag("thead", head), html.tag("tbody", *rows), class_="pb-board")
 

@@ -5,7 +5,7 @@ import warnings
 
 import pandas as pd
 
-from helpers.study.named_columns import words_of
+from helpers.study.named_columns import NOT_RECORDED, words_of
 
 GIVES_AWAY = 0.9  # balanced accuracy from one column; no single lesion comes near it
 _BY_NAME = {
@@ -14,9 +14,11 @@ _BY_NAME = {
     "a diagnosis, or part of one": r"diagnos\w*|diag|\w*dx|dsm\w*|nincds|icd|clinical|\w*dement\w*|mci|onset|symptoms?"
     r"|cause of death|disease duration|outcome|donepezil|memantine|cholinesterase",
     "an identifier or a date": r"ids?|(proj|subject|donor|sample|case|patient|u|uu)id|identifier|name|barcode|mrn"
-    r"|accession|unnamed|date|dob|dod|born|died|batch|control set"
-    r"|(case|donor|brain|autopsy|record|row|study) (no|nr|num|number)"
+    r"|accession|unnamed|nhs|ssn|nric|medicare|medicaid|insurance|phone|telephone|zip|postcode|address"
+    r"|date|dob|dod|born|died|batch|control set"
+    r"|(case|donor|brain|autopsy|record|row|study|health|hospital|patient|chart|card|serial|lab) (no|nr|num|number)"
     r"|^(index|row|no|number|donor|case|subject|patient|sample)$",
+    "free text": r"notes?|comments?|remarks?|free text|narrative|initials|surname|next of kin",
 }
 _STAGING = re.compile(r"\b(braak|thal|cerad|brain ?net|reagan|adnc)")
 
@@ -26,6 +28,23 @@ def reason_by_name(name: str) -> str:
     words = words_of(name)
     spellings = f"{words}\n{' '.join(re.findall(r'[a-z]+', name.casefold()))}"  # `MoCA` as well as `lastMMSE`
     return next((why for why, names in _BY_NAME.items() if re.search(rf"\b({names})\b", spellings, re.M)), "")
+
+
+def is_identifier(name: str, cells: pd.Series) -> bool:
+    """Whether a column's text looks like numbers that were handed out, one to each donor, and not measured."""
+    digits = cells[~cells.str.casefold().isin(NOT_RECORDED)].str.replace(r"(?<=\d)[ -](?=\d)|\.0$", "", regex=True)
+    is_number = digits.str.fullmatch(r"\d+")
+    if digits.empty or is_number.mean() < 0.8 or digits.nunique() < 0.9 * len(digits):
+        return False
+    digits = digits[is_number]
+    widths, numbers = digits.str.len(), digits.astype(float)
+    if widths.median() >= 7 or (widths.min() >= 5 and widths.nunique() == 1) or digits.str.match(r"0\d{3}").any():
+        return True
+    if re.search(r"\b(no|nr|num|number|code|ref)$", words_of(name)) or name.endswith("#"):
+        return bool(widths.min() >= 4)
+    # So many different values in so narrow a range, or none alike among long numbers, do not come from measuring.
+    all_differ = len(numbers) >= 20 and numbers.is_unique
+    return bool(all_differ and (numbers.max() - numbers.min() < 1.5 * len(numbers) or widths.median() >= 6))
 
 
 def reason_by_values(name: str, columns: pd.DataFrame, dementia: pd.Series) -> str:

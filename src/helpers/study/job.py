@@ -7,10 +7,11 @@ from pydantic import BaseModel
 
 JOB_FILE = "pathbook-job.json"  # in the kernel's working folder
 REPORT_FILE = "report.json"  # beside the chapter's results
+REGION_MODEL = "regions.safetensors"
 
 
 class Job(BaseModel):
-    """One chapter on one cohort. It is passed in a file so that no local path enters the notebook."""
+    """One chapter on one stratum of a cohort. It is passed in a file so that no local path enters the notebook."""
 
     chapter: str
     cohort: str
@@ -18,10 +19,14 @@ class Job(BaseModel):
     evidence: str
     note: str
     credits: list[str]
+    stratum: str = ""  # its name, if the cohort has several brain regions or antibodies
+    brain_region: str | None = None
+    antibody: str | None = None
+    other_stain: str = ""  # why the stain is not the paper's, if it is not
     table: Path
     study: Path  # the manifest's folder
     folder: Path  # where to write results
-    results: Path  # the cohort's finished chapters
+    earlier: dict[str, Path]  # the results of the chapters before it
     cache: Path
     device: str
     earlier_parameters: dict[str, dict[str, Any]] = {}  # of the chapters that it comes after
@@ -44,6 +49,9 @@ class Finding(BaseModel):
 class Report(BaseModel):
     findings: dict[str, Finding] = {}
     excluded: dict[str, str] = {}
+    unread: dict[str, list[Any]] = {}  # the excluded that could not be read, with the `window` of each error
+    predicted: dict[str, list[str]] = {}  # the regions that a network gave each slide
+    notes: list[str] = []  # for the terminal, as well as the page
     device: str = "cpu"
     stopped: bool = False  # the page ended early, so later chapters have nothing to read
     figures: list[str] = []

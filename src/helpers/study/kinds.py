@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from helpers.vocabulary import CERAD_LEVELS, PLAQUE_KINDS, RANKERS, REAGAN_LEVELS, region_named
+from helpers.vocabulary import BATCH_COLUMNS, CERAD_LEVELS, PLAQUE_KINDS, RANKERS, REAGAN_LEVELS, region_named
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "?", "unknown"}
 
@@ -141,6 +141,7 @@ class Kind:
     key: tuple[str, ...] = ("slide_id",)  # no two rows may share these
     of_case: tuple[str, ...] = ("diagnosis",)  # columns on which the rows of one case must agree
     most: tuple[int, int] | None = None  # rows and columns, for a kind whose other columns are named by the user
+    protein: str = ""  # that its paper stained. A cohort of such a kind is divided by brain region and antibody
 
     @property
     def has_slides(self) -> bool:
@@ -156,6 +157,7 @@ _FILES = {
 _DESCRIPTIVE = {"case_id": Column("id")} | dict.fromkeys(
     ("diagnosis", "brain_region", "antibody", "batch"), Column("label")
 )
+_SCANNING = dict.fromkeys(BATCH_COLUMNS, Column("label"))  # so that a table made from slides keeps its batches
 _AMYLOID_GRADES = {
     f"cerad_{kind}": Column("number", grade(CERAD_LEVELS, absent=0, mild=1, severe=3)) for kind in PLAQUE_KINDS
 }
@@ -197,8 +199,12 @@ KINDS = {
     ),
     "feature_counts": Kind(_FEATURE_COUNTS, key=("feature", "level")),
     "volumes": Kind(_VOLUMES, key=("sample_id",), of_case=("label", "time", "event")),
-    "tau_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | {"dab_threshold": Column("number", Number(0.02, 2))}),
-    "amyloid_slides": Kind(_SLIDE_ID | _FILES | _DESCRIPTIVE | _AMYLOID | {"boxes": Column("file")}),
+    "tau_slides": Kind(
+        _SLIDE_ID | _FILES | _DESCRIPTIVE | {"dab_threshold": Column("number", Number(0.02, 2))}, protein="tau"
+    ),
+    "amyloid_slides": Kind(
+        _SLIDE_ID | _FILES | _DESCRIPTIVE | _AMYLOID | {"boxes": Column("file")}, protein="amyloid-β"
+    ),
     "amyloid_tiles": Kind(
         _SLIDE_ID
         | {"path": _FILES["path"], "boxes": Column("file", required=True), "mpp": _FILES["mpp"]}
@@ -206,7 +212,11 @@ KINDS = {
         | _DESCRIPTIVE,
         key=("slide_id", "path"),
     ),
-    "tau_burdens": Kind(_SLIDE_ID | _REGION | {"burden": _BURDEN} | _AREA | _DESCRIPTIVE, key=("slide_id", "region")),
+    "tau_burdens": Kind(
+        _SLIDE_ID | _REGION | {"burden": _BURDEN} | _AREA | _DESCRIPTIVE | _SCANNING,
+        key=("slide_id", "region"),
+        protein="tau",
+    ),
     "amyloid_counts": Kind(
         _SLIDE_ID
         | _REGION
@@ -218,7 +228,9 @@ KINDS = {
             "score": Column("number", Number()),
         }
         | _DESCRIPTIVE
+        | _SCANNING
         | _AMYLOID,
         key=("slide_id", "region", "kind"),
+        protein="amyloid-β",
     ),
 }

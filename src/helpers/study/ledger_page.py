@@ -20,10 +20,10 @@ SHOWN_ORDER = (HELD, DIFFERED, SIMULATED, UNTESTED)
 
 
 def deciding_rows(ledger: pd.DataFrame) -> pd.DataFrame:
-    """Return the row that decides each claim's `standing`, so that a claim counts once however many cohorts test it."""
+    """Return the row that decides each claim's `standing`, so that it counts once for each stratum that tests it."""
     standing = {verdict: name for name, verdicts in STANDINGS.items() for verdict in verdicts}
     ranked = ledger.sort_values("verdict", key=lambda verdicts: verdicts.map(list(standing).index), kind="stable")
-    deciding = ranked.drop_duplicates("claim_id").sort_index()
+    deciding = ranked.drop_duplicates(["claim_id", "stratum"]).sort_index()
     return deciding.assign(standing=deciding["verdict"].map(standing))
 
 
@@ -33,10 +33,11 @@ def anchor(*names: str) -> str:
 
 def ledger_page(contents: Contents) -> str:
     ledger = contents.ledger
-    standings = ledger["claim_id"].map(deciding_rows(ledger).set_index("claim_id")["standing"])
+    keys = ["claim_id", "stratum"]
+    standings = ledger.join(deciding_rows(ledger).set_index(keys)["standing"], on=keys)["standing"]
     blocks = [
         "# The claims ledger\n",
-        "A claim has a row for each cohort that tested it. "
+        "A claim has a row for each cohort, brain region and antibody that tested it. "
         "Each value of ours links to its figure, and has its 95 % interval beneath it where it has one. "
         "[How verdicts are reached](evidence.md) explains the labels.\n",
         raw(html.tag("p", html.download("Download the ledger (CSV)", "claims.csv"), class_="pb-files")),
@@ -47,6 +48,6 @@ def ledger_page(contents: Contents) -> str:
             blocks.append("Cohorts of this kind can test none of the paper's claims.\n")
         for standing in SHOWN_ORDER:
             if len(rows := ledger[(ledger["paper"] == paper) & (standings == standing)]):
-                blocks.append(f"({anchor(paper, standing)})=\n### {standing}: {rows['claim_id'].nunique()}\n")
+                blocks.append(f"({anchor(paper, standing)})=\n### {standing}: {len(rows.drop_duplicates(keys))}\n")
                 blocks.append(raw(claims.ledger_table(rows, contents.links)))
     return "\n".join(blocks)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from helpers.errors import InputError, suggest
 from helpers.study import shipped
-from helpers.vocabulary import WEIGHT_SUFFIXES
+from helpers.vocabulary import LOCAL_MODEL, WEIGHT_SUFFIXES
 
 PLACE = ("manifest", "cohort")  # parameters that say where a notebook runs on its own; the runner decides that itself
 
@@ -53,12 +53,34 @@ class Notebook(BaseModel, extra="forbid"):
 
     def files_in(self, name: str, value: Any) -> list[str]:
         """Return the files that a parameter's value names: one of `files`, or weights in place of a model's name."""
-        items = value if isinstance(value, list) else [value]
-        return [item for item in items if item and (name in self.files or str(item).endswith(WEIGHT_SUFFIXES))]
+        files = []
+        for item in value if isinstance(value, list) else [value]:
+            if str(item).startswith(LOCAL_MODEL):
+                files.append(item.removeprefix(LOCAL_MODEL))
+            elif item and (name in self.files or str(item).endswith(WEIGHT_SUFFIXES)):
+                files.append(item)
+        return files
 
-    def named_files(self, parameters: dict[str, Any]) -> list[str]:
-        """Return the files that any of the parameters names."""
-        return [file for name, value in parameters.items() for file in self.files_in(name, value)]
+    def input_files(self, parameters: dict[str, Any], folder: Path) -> list[Path]:
+        """Return the files that the parameters name from `folder`, with the config.json that describes an encoder."""
+        found = []
+        for name, value in parameters.items():
+            for file in (folder / file for file in self.files_in(name, value)):
+                found.append(file)
+                if name not in self.files and file.with_name("config.json").is_file():
+                    found.append(file.with_name("config.json"))
+        return found
+
+    def without_folders(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Return the parameters with each file reduced to its name."""
+
+        def shortened(name: str, item: Any) -> Any:
+            return Path(item).name if self.files_in(name, item) else item
+
+        return {
+            name: [shortened(name, item) for item in value] if isinstance(value, list) else shortened(name, value)
+            for name, value in parameters.items()
+        }
 
     def convert(self, name: str, value: object) -> Any:
         """Return a user's value as the type of the parameter's default, or raise `InputError`."""

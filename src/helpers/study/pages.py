@@ -3,13 +3,13 @@
 import copy
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
 from helpers.study import html
 from helpers.study.planning import Page
+from helpers.study.publishing import local_paths, shown_parameters
 from helpers.study.runner import EXECUTED
 
 
@@ -31,9 +31,11 @@ def missing_page(title: str, reason: str) -> str:
 
 def downloadable(page: Page) -> NotebookNode:
     """Return a page's executed notebook with no warning, traceback or local path."""
-    executed, local = nbformat.read(page.folder / EXECUTED, 4), _local_paths(page)
+    executed, parameters = nbformat.read(page.folder / EXECUTED, 4), shown_parameters(page)
+    local = re.compile(local_paths(page) + r"[^<>'\"\n]*")
     for cell in executed.cells:
         cell.metadata = NotebookNode(tags=cell.metadata.get("tags", []))
+        cell.source = local.sub("[local path]", cell.source)
         if cell.cell_type != "code":
             continue
         if any(output.output_type == "error" for output in cell.outputs):
@@ -42,22 +44,14 @@ def downloadable(page: Page) -> NotebookNode:
             output for output in cell.outputs if output.output_type != "error" and output.get("name") != "stderr"
         ]
         if "injected-parameters" in cell.metadata.tags:
-            lines = (f"{name} = {page.shown_parameters[name]!r}" for name in page.changed)
+            lines = (f"{name} = {parameters[name]!r}" for name in page.changed)
             cell.source = "\n".join(["# Set for this run", *lines])
         for output in cell.outputs:
             texts = output.get("data", output)
-            for kind in {"text", "text/plain", "text/html"} & set(texts):
+            for kind in [kind for kind in texts if kind.startswith("text")]:
                 texts[kind] = local.sub("[local path]", texts[kind])
     executed.metadata = NotebookNode({key: executed.metadata[key] for key in ("kernelspec", "language_info")})
     return executed
-
-
-def _local_paths(page: Page) -> re.Pattern[str]:
-    """Match what an edited notebook may print: a path, whole or cut short, under a root that the run uses."""
-    rows = page.cohort.rows
-    files = [] if rows is None else [cell for name in rows for cell in rows[name] if str(cell).startswith("/")]
-    roots = {"/".join(Path(path).parts[1:2]) for path in (*files, page.folder, page.notebook.path, Path.home())}
-    return re.compile(rf"(?<![\w./<+=])/(?:{'|'.join(map(re.escape, sorted(filter(None, roots))))})/[^<>'\"\n]*")
 
 
 def gist(notebook: NotebookNode) -> html.Markup:

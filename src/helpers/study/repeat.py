@@ -50,6 +50,6 @@ def _facts(record: dict[str, Any]) -> dict[str, Any]:
         f"{cohort}, {name}": value for cohort, inputs in record["inputs"].items() for name, value in inputs.items()
     }
     for page in record["chapters"]:
-        own = {"device": page["device"], **page["parameters"], **page.get("sha256", {})}
+        own = {"device": page["device"], **page["parameters"], **page.get("sha256", {}), **page.get("files", {})}
         facts |= {f"{page['cohort']}/{page['chapter']}, {name}": value for name, value in own.items()}
     return facts

@@ -1,4 +1,4 @@
-"""Running each chapter on each cohort, and only where something that it rests on has changed.
+"""Running each chapter on each stratum of each cohort, and only where something that it rests on has changed.
 
 A chapter works in `<out>/work`. Its folder moves into `<out>/results` in one rename when it has finished, and
 results that no longer match their inputs move to `<out>/outdated`.
@@ -8,95 +8,86 @@ import itertools
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import joblib
-from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn
 from rich.text import Text
 
 from helpers.errors import ChapterFailed, InputError
-from helpers.study.cache import discard, file_digest, write_json
+from helpers.study import cache, retiring
+from helpers.study.code_digests import code_digest
 from helpers.study.cohorts import Loaded, load_cohort
+from helpers.study.gathering import gather, gatherings
 from helpers.study.job import JOB_FILE, REPORT_FILE, Job, Report
-from helpers.study.planning import STAMP_FILE, Page, Stamp, is_current, plan
+from helpers.study.output import Output, write_stamp
+from helpers.study.planning import CODE, Page, plan, stale_pages, why_unlike
+from helpers.study.strata import Stratum, strata_of
 from helpers.study.study import Study
 
-BOOK_STAMP = ".pathbook"  # marks an html folder as ours to replace
 EXECUTED = "executed.ipynb"
-SUMMARIES = ("claims.csv", "excluded.csv", "run.json")
-MAX_JOBS = 4  # cohorts at once, by default. Each may be measuring a slide, which takes up to 3 GB.
+MAX_JOBS = 4  # strata at once, by default. Each may be measuring a slide, which takes up to 3 GB.
 
 
 @dataclass
 class Outcome:
     cohorts: list[Loaded]
+    strata: list[Stratum]
     pages: list[Page]  # those that are finished and up to date
 
 
-@contextmanager
-def locked(study: Study) -> Iterator[None]:
-    """Hold the output folder, which two runs cannot share."""
-    study.cache.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(study.cache / "lock").acquire(timeout=0)
-    except Timeout as error:
-        raise InputError(f"{study.out} is in use by another run. Wait for it, or choose another --out.") from error
-    with lock:
-        yield
-
-
-def run_study(study: Study, console: Console) -> Outcome:
+def run_study(study: Study, output: Output, console: Console) -> Outcome:
     """Bring the wanted chapters up to date. Other chapters' results are kept if they still hold."""
     names = [name for name in study.manifest.cohorts if study.wanted(name) or (study.results / name).exists()]
     cohorts = load_cohorts(study, names, console)
-    pages = [page for cohort in cohorts for page in plan(study, cohort)]
-    current = {page.folder for page in pages if is_current(study, page)}
-    for stamp in study.results.glob(f"*/*/{STAMP_FILE}"):
-        if stamp.parent not in current:
-            retire(study, stamp.parent)
-    wanted = [page for page in pages if page.notebook in study.wanted(page.cohort.name)]
-    run_pages(study, wanted, current, console)
-    return Outcome(cohorts, [page for page in pages if page.folder.exists()])
+    strata = [stratum for cohort in cohorts for stratum in strata_of(cohort, set(study.notebooks))]
+    pages = [page for stratum in strata for page in plan(study, stratum)]
+    stale = stale_pages(study, pages)
+    wanted = [page for page in pages if page.notebook in study.wanted(page.stratum.cohort.name)]
+    retiring.make_way(study, output, pages, stale, running=any(page in stale for page in wanted))
+    run_pages(study, wanted, stale, output, console)
+    for gathering in gatherings(pages):
+        if why_unlike(study, gathering.folder, gathering.rests_on):
+            gather(gathering, output)
+    finished = [page for page in pages if page.is_finished]
+    if ran := [page for page in finished if page in stale]:
+        cache.prune(study.cache, [file for cohort in cohorts for file in cohort.inputs])
+    for page in ran:
+        retiring.tell_of_new_regions(study, output, page)
+    return Outcome(cohorts, strata, finished)
 
 
-def run_pages(study: Study, pages: list[Page], current: set[Path], console: Console) -> None:
-    """Run those that are not `current`: each cohort's in order, and `study.jobs` cohorts at once."""
-    for page in pages:
-        if page.folder not in current:
-            retire(study, page.folder)
+def run_pages(study: Study, pages: list[Page], stale: Collection[Page], output: Output, console: Console) -> None:
+    """Run those that are `stale`: each stratum's in order, and `study.jobs` strata at once."""
     cancelled, counter = threading.Event(), itertools.count(1)
     progress = Progress(
         SpinnerColumn(), TextColumn("{task.description}", markup=False), console=console, transient=True
     )
 
-    def run_cohort(own: list[Page]) -> None:
+    def run_stratum(own: list[Page]) -> None:
         for page in own:
-            label = f"{page.notebook.name} on {page.cohort.name}"
-            earlier = [other for other in own if other.notebook.name in page.notebook.after]
             if cancelled.is_set():
                 return
-            if page.folder in current:
+            if page not in stale:
                 outcome = "unchanged"
-            elif stopped := [other for other in earlier if not other.folder.exists() or other.report.stopped]:
+            elif stopped := [other for other in page.earlier if not other.is_finished or other.report.stopped]:
                 outcome = f"skipped, because {stopped[0].notebook.name} measured nothing"
             else:
-                task = progress.add_task(label)
-                run_page(study, page, partial(_tell, progress, task, label), cancelled)
+                task = progress.add_task(page.label)
+                run_page(study, page, output, partial(_tell, progress, task, page.label), cancelled)
                 progress.remove_task(task)
                 outcome = f"{page.stamp.seconds:.0f} s"
-            console.print(f"[{next(counter)}/{len(pages)}] {label}: {outcome}")
+            console.print(f"[{next(counter)}/{len(pages)}] {page.label}: {outcome}")
 
     with progress, ThreadPoolExecutor(study.jobs or min(joblib.cpu_count(), MAX_JOBS)) as pool:
         try:
-            chains = [list(own) for _, own in itertools.groupby(pages, lambda page: page.cohort.name)]
-            for chain in as_completed([pool.submit(run_cohort, own) for own in chains]):
+            chains = [list(own) for _, own in itertools.groupby(pages, lambda page: page.stratum)]
+            for chain in as_completed([pool.submit(run_stratum, own) for own in chains]):
                 chain.result()
         finally:
             cancelled.set()  # after a failure or Ctrl-C, the others end at once
@@ -122,69 +113,60 @@ def load_cohorts(study: Study, names: list[str], console: Console) -> list[Loade
     return cohorts
 
 
-def retire(study: Study, folder: Path) -> None:
-    """Take a chapter's results out of `results`, and with them the summaries and the book that showed them."""
-    for name in SUMMARIES:
-        (study.results / name).unlink(missing_ok=True)
-    if (study.out / "html" / BOOK_STAMP).exists():
-        discard(study.out / "html")
-    if folder.exists():
-        aside = study.out / "outdated" / folder.relative_to(study.results)
-        shutil.rmtree(aside, ignore_errors=True)
-        aside.parent.mkdir(parents=True, exist_ok=True)
-        folder.rename(aside)
-
-
-def job_for(study: Study, page: Page, workplace: Path) -> Job:
-    """Return a page's job, with an empty folder under `workplace` for its results."""
-    folder, spec = workplace / page.notebook.name, page.cohort.spec
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+def job_for(study: Study, page: Page, folder: Path) -> Job:
+    """Return a page's job, whose results go to `folder`."""
+    stratum, cohort = page.stratum, page.stratum.cohort
     return Job(
         chapter=page.notebook.name,
-        cohort=page.cohort.name,
-        kind=spec.kind,
-        evidence=spec.evidence,
-        note=spec.note,
-        credits=page.cohort.credits,
+        cohort=cohort.name,
+        kind=cohort.spec.kind,
+        evidence=cohort.spec.evidence,
+        note=cohort.spec.note,
+        credits=cohort.credits,
+        stratum=stratum.name,
+        brain_region=stratum.brain_region,
+        antibody=stratum.antibody,
+        other_stain=stratum.other_stain,
         table=page.table,
         study=study.folder,
         folder=folder,
-        results=page.folder.parent,
+        earlier={other.notebook.name: other.folder for other in page.before},
         cache=study.cache,
         device=study.device,
-        earlier_parameters={
-            name: study.parameters(study.notebooks[name], page.cohort.name) for name in page.notebook.after
-        },
+        earlier_parameters={other.notebook.name: other.parameters for other in page.earlier},
         scheduler=study.scheduler,
     )
 
 
-def run_page(study: Study, page: Page, tell: Callable[[str], None], cancelled: threading.Event) -> None:
+def run_page(study: Study, page: Page, output: Output, tell: Callable[[str], None], cancelled: threading.Event) -> None:
     from helpers.study.kernel import execute
 
-    workplace = study.out / "work" / page.cohort.name
-    job = job_for(study, page, workplace)
+    place = Path(page.stratum.cohort.name, page.stratum.folder)
+    workplace, failed = output.work / place, study.out / "work" / "unfinished" / place / page.notebook.name
+    job = job_for(study, page, workplace / page.notebook.name)
+    job.folder.mkdir(parents=True)
     (workplace / JOB_FILE).write_text(job.model_dump_json(), encoding="utf-8")
-    unfinished = workplace / f"{page.notebook.name}.unfinished.ipynb"
+    executed = workplace / EXECUTED
     changed = {name: page.parameters[name] for name in page.changed}
     start = time.perf_counter()
     try:
-        execute(page.notebook.path, unfinished, changed, workplace, tell, cancelled)
+        execute(page.notebook.path, executed, changed, workplace, tell, cancelled)
         report = Report.model_validate_json((job.folder / REPORT_FILE).read_bytes())
         if unshown := {finding.figure for finding in report.findings.values()} - set(report.figures):
             raise ChapterFailed(f"its claims link to figures that it does not show: {', '.join(sorted(unshown))}")
     except ChapterFailed as error:
         shutil.rmtree(job.folder)
+        job.folder.mkdir()
+        executed.rename(job.folder / EXECUTED)
+        write_stamp(job.folder)
+        output.replace(failed, job.folder)
         raise ChapterFailed(
-            f"{page.notebook.name} failed on cohort {page.cohort.name}: {error}\nSee {unfinished}"
+            f"{page.notebook.name} failed on cohort {page.stratum.label}: {error}\nSee {failed / EXECUTED}"
         ) from error
     seconds = time.perf_counter() - start
-    unfinished.rename(job.folder / EXECUTED)
-    files = {
-        file.relative_to(job.folder).as_posix(): file_digest(file) for file in job.folder.rglob("*") if file.is_file()
-    }
-    write_json(job.folder / STAMP_FILE, Stamp(key=page.key, seconds=seconds, files=files).model_dump())
-    page.folder.parent.mkdir(parents=True, exist_ok=True)
-    job.folder.rename(page.folder)
-    shutil.rmtree(workplace)
+    executed.rename(job.folder / EXECUTED)
+    # If a helper was edited meanwhile, this fingerprint matches no other, and the next run does the page again.
+    rests_on = page.rests_on | {CODE: code_digest(page.notebook.imports)}
+    write_stamp(job.folder, rests_on=rests_on, seconds=seconds, place=(place / page.notebook.name).as_posix())
+    output.replace(page.folder, job.folder)
+    output.replace(failed, None)

@@ -52,7 +52,7 @@ def add_scores(checked: CheckedTable, file: Path, listed: list[str] | None) -> N
         checked.problems += row_problems(file, name, column, faults)
     checked.rows = checked.rows.join(pd.DataFrame(scores))
     checked.ignored = [name for name in checked.ignored if name not in names]
-    checked.rows.attrs = {"scores": list(scores), "unused": checked.ignored}
+    checked.rows.attrs = {"scores": list(scores), "n_unused": len(checked.ignored)}
 
 
 def _grade_of(text: str) -> float:

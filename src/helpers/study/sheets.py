@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.study.cache import atomic
+from helpers.files import atomic
 from helpers.study.kinds import plain_name
 
 MAX_BYTES = 100_000_000  # of text, or of a workbook once unpacked
@@ -129,15 +129,16 @@ def _refuse_large(path: Path, n_bytes: int, n_rows: int = 0) -> None:
         raise InputError(f"{path}: a table may hold 100 MB and {MAX_ROWS:,} rows at most. Split the cohort.")
 
 
+def as_text_cell(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    return re.sub(f"^{_FORMULA}", "'", cell) if isinstance(cell, str) else cell
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table whole or not at all, with numbers unrounded and no text that a spreadsheet would run."""
-
-    def quoted(cell: object) -> object:
-        return re.sub(f"^{_FORMULA}", "'", cell) if isinstance(cell, str) else cell
-
-    safe = table.rename(columns=quoted)
+    safe = table.rename(columns=as_text_cell)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].astype(object).map(quoted)
+        safe[name] = safe[name].astype(object).map(as_text_cell)
     with atomic(path) as scratch:
         safe.to_csv(scratch, index=False, lineterminator="\n")
 

@@ -2,12 +2,15 @@
 
 import csv
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from helpers.errors import InputError, Unavailable, suggest
-from helpers.study.cache import file_digest
+from helpers.files import digest, file_digest
+from helpers.study.cache import cached_folder
+from helpers.study.code_digests import code_digest
 from helpers.study.manifest import PublicFile, Source
 
 TIMEOUT_S = 15
@@ -27,6 +30,11 @@ class Fetch:
             raise InputError(f"The manifest's 'sources' has no '{dataset}'. {suggest(dataset, self.sources)}")
         source = self.sources[dataset]
         return source.files | (_listing(self.folder / source.listing) if source.listing else {})
+
+    def made_folder(self, name: str, module: str, fill: Callable[[Path], None]) -> Path:
+        """Return a folder that `fill` makes, once, from the files fetched so far. `module` holds the code for that."""
+        code = {module: code_digest(f"import {module}")}
+        return cached_folder(self.cache, name, digest(sorted(self.used.values())), code, fill)
 
     def __call__(self, dataset: str, name: str) -> Path:
         file = self.files(dataset)[name]

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from helpers.errors import SlideError
-from helpers.study.cache import digest
+from helpers.files import digest
+from helpers.study.cache import register
 from helpers.study.chapter import Chapter
 from helpers.study.fingerprints import Result, Stored, code_of, hash_of, store
 
@@ -35,7 +36,9 @@ class Task:
                     self.attach(opened, self.survey) if self.attach else opened, **settings, **self.own
                 )
         except SlideError as error:
-            return SlideError(str(error))
+            plain = SlideError(str(error))  # without its cause, which a worker may be unable to send
+            plain.window = error.window
+            return plain
 
 
 class SpecimenSet:
@@ -59,7 +62,7 @@ class SpecimenSet:
     ) -> None:
         self._run, self._noun, self._facts, self._opener, self._attach = run, noun, facts, opener, attach
         self.table = rows.set_index(rows.columns[0], drop=False).rename_axis(None)
-        self._code = digest(code_of(opener), code_of(survey), hash_of(settings))
+        self._code, self._settings = code_of(opener, survey), hash_of(settings)
         self._surveys: dict[str, Path] = {}
         self.surveys: Stored[Any] = Stored(self._surveys)
         self._surveys |= self._apply(survey, settings, {}, list(self.table.index), surveyed=False)
@@ -95,14 +98,15 @@ class SpecimenSet:
         *,
         surveyed: bool,
     ) -> dict[str, Path]:
-        code, files = digest(self._code, code_of(function), hash_of(settings)), {}
+        code, files = self._code | code_of(function), {}
+        shared = digest(self._code, code, self._settings, hash_of(settings))
 
         def undone() -> Iterator[tuple[str, Task]]:
             for name in self._run.progress(names, function.__name__.replace("_", " ")):
                 row = self.table.loc[name]
                 facts = self._facts(row)
                 own = {key: by(name) if callable(by) else by[name] for key, by in each.items()}
-                key = digest(code, hash_of(own), repr(facts | {"path": row["path_digest"]}))
+                key = digest(shared, hash_of(own), repr(facts | {"path": row["path_digest"]}))
                 files[name] = self._run.cache / function.__name__ / key
                 if not files[name].exists():
                     attach, survey = (self._attach, self.surveys[name]) if surveyed else (None, None)
@@ -117,9 +121,10 @@ class SpecimenSet:
         failed = {}
         for name, result in results:
             if isinstance(result, SlideError):
-                failed[name] = str(result)
+                failed[name] = result
             else:
                 store(result, files[name])
+                register(self._run.cache, files[name], code, *self.table.loc[name, ["path", "path_digest"]])
         for name in filter(failed.__contains__, names):
             self._run.exclude(name, failed[name])
             self.table = self.table.drop(name)

@@ -93,20 +93,9 @@ def _find_slides(folder: Path) -> list[Path]:
         and file.is_file()
         and not any(part.startswith(".") or part == "_build" for part in file.relative_to(folder).parts)
     ]
-    parts = {part for file in visible if file.suffix.casefold() != ".dcm" for part in companions(file)}
-    series: dict[object, Path] = {}
+    slides, parts = [], set()
     for file in visible:
-        if file not in parts:
-            series.setdefault(_dicom_series(file) if file.suffix.casefold() == ".dcm" else file, file)
-    return list(series.values())
-
-
-def _dicom_series(file: Path) -> object:
-    """Each level of a DICOM slide is a file of its own, and any of them opens the whole slide."""
-    import openslide
-
-    try:
-        with openslide.OpenSlide(file) as slide:
-            return slide.properties.get("dicom.SeriesInstanceUID", file)
-    except openslide.OpenSlideError:
-        return file
+        if file not in parts:  # any level of a DICOM slide opens all of it
+            slides.append(file)
+            parts.update(companions(file))
+    return [file for file in slides if file not in parts]

@@ -39,6 +39,14 @@ class Study:
     def results(self) -> Path:
         return self.out / "results"
 
+    @property
+    def outdated(self) -> Path:
+        return self.out / "outdated"
+
+    @property
+    def site(self) -> Path:
+        return self.out / "html"
+
     def chapters_of(self, cohort: str) -> list[Notebook]:
         spec = self.manifest.cohorts[cohort]
         return _with_earlier([n for n in self.notebooks.values() if spec.kind in n.kinds], spec.chapters)
@@ -121,5 +129,5 @@ def _choose(study: Study, where: str, chapter: str, values: dict[str, Any], only
         study.problems += [
             f"{where}: {chapter}.{name} '{file}' is not a file. Give it from the manifest's folder."
             for file in notebook.files_in(name, value)
-            if not (study.folder / file).is_file()
+            if not (study.folder / file).exists()
         ]

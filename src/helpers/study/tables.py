@@ -23,6 +23,7 @@ class CheckedTable:
     problems: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)  # columns that no analysis reads
     others: pd.DataFrame = field(default_factory=pd.DataFrame)  # their cells, as text
+    notes: list[str] = field(default_factory=list)  # for the terminal alone
 
 
 def check_table(cells: pd.DataFrame, kind: Kind, file: Path, renames: dict[str, str] | None = None) -> CheckedTable:

@@ -18,7 +18,7 @@ def slides_to_view(run: Chapter, wanted: Iterable[str], otherwise: Iterable[str]
         return []
     asked, present = list(dict.fromkeys(wanted)), set(run.table["slide_id"])
     if absent := [name for name in asked if name not in present]:
-        run.say(f"Not in the viewer, for being excluded or not in the table: {', '.join(absent)}.")
+        run.say(f"Not in the viewer, for being excluded or not among this page's slides: {', '.join(absent)}.")
     return [name for name in asked if name in present] or list(otherwise)
 
 

@@ -1,11 +1,17 @@
-"""Checking a cohort of volumes from its table and its files' headers, without reading any voxels."""
+"""Checking a cohort of volumes from its table and its files' headers, and a few voxels to rule out a copy."""
 
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from helpers.errors import SlideError
+from helpers.files import files_under
+from helpers.study.copies import WINDOW_PX, Image, copy_problems, spread
+from helpers.study.scan_batches import size_labels
 from helpers.volumes.outcomes import N_FOLDS, learnable, modalities
 from helpers.volumes.reader import Volume
 from helpers.volumes.stored import NeedsColumn
@@ -21,10 +27,10 @@ def volume_facts(row: pd.Series) -> dict[str, Any]:
     return {"path": row["path"], "stored_um": stored_um, "axes": axes, "dataset": dataset}
 
 
-def check_volumes(cohort: "Loaded", table: Path) -> None:
+def check_volumes(cohort: "Loaded", table: Path, cache: Path | None) -> None:
     """Add to the cohort's problems, unreadable volumes and notes."""
     assert cohort.rows is not None
-    opened, first_use = [], dict[tuple[object, ...], tuple[object, str]]()
+    opened, images, voxels_um = [], [], {}
     has_modalities = cohort.rows["modality"].notna().any()
     for number, row in cohort.rows.iterrows():
         where = f"{table}, row {number}: volume '{row['sample_id']}'"
@@ -37,15 +43,6 @@ def check_volumes(cohort: "Loaded", table: Path) -> None:
             cohort.problems.append(f"{where}: modality is empty, though other rows have one. Fill it in.")
         if not row["path"]:
             continue
-        if row[["label", "time"]].notna().any():
-            earlier, case = first_use.setdefault(
-                (Path(row["path"]).resolve(), row["dataset"]), (number, row["case_id"])
-            )
-            if case != row["case_id"]:
-                cohort.problems.append(
-                    f"{where}: its file is also in row {earlier}, so a model would be tested on what it has seen. "
-                    "Correct the path, or give both the same case_id."
-                )
         try:
             with Volume(**volume_facts(row)) as volume:
                 opened.append((where, row["modality"] or "", volume.stored_um is not None, volume.n_channels))
@@ -55,8 +52,14 @@ def check_volumes(cohort: "Loaded", table: Path) -> None:
         except SlideError as error:
             cohort.unreadable.append(f"{where}: {error}")
             continue
+        files, windows = files_under(Path(row["path"])), partial(_windows, volume_facts(row))
+        part = f"{row['dataset']} {row['axes']}"
+        images.append(Image(where, number, row["case_id"], volume.stored_shape, files, windows, part))
+        voxels_um[number] = np.cbrt(np.prod(volume.stored_um or np.nan))
         if pd.notna(row["target_plane"]) and row["target_plane"] > volume.shape[0]:
             cohort.problems.append(f"{where}: target_plane is beyond its {volume.shape[0]} planes. Correct it.")
+    cohort.problems += copy_problems(images, cache)
+    cohort.rows["scan_pixel_size"] = size_labels(pd.Series(voxels_um, dtype=float))
     for modality, alike in pd.DataFrame(opened, columns=["where", "modality", "sized", "channels"]).groupby("modality"):
         if not alike["sized"].any():
             of = f" for {modality}" * bool(modality)
@@ -71,6 +74,22 @@ def check_volumes(cohort: "Loaded", table: Path) -> None:
             f"{where}: it has {n} channels where others have {usual}. Export it alike, or change its modality."
             for where, n in alike.loc[alike["channels"] != usual, ["where", "channels"]].to_numpy()
         ]
+
+
+def _windows(facts: dict[str, Any], grid: int) -> Iterator[np.ndarray]:
+    with Volume(**facts) as volume:
+        depth, rows, columns = volume.shape
+        for plane in spread(depth, grid, side=1):
+            for top in spread(rows, min(grid, 4)):
+                for left in spread(columns, min(grid, 4)):
+                    yield volume.read((plane, top, left), (1, WINDOW_PX, WINDOW_PX)).astype(np.float32)
+
+
+def read_again(row: pd.Series, window: list[Any]) -> None:
+    """Repeat the read that a `SlideError` came from."""
+    with Volume(**volume_facts(row)) as volume:
+        if window:
+            volume.read(*window)
 
 
 def volume_needs(rows: pd.DataFrame) -> dict[str, str]:

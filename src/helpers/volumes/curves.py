@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.exceptions import ConvergenceWarning
-from lifelines.plotting import add_at_risk_counts
 from lifelines.statistics import logrank_test
 from matplotlib.axes import Axes
 
@@ -41,5 +40,21 @@ def show_halves(ax: Axes, scores: pd.Series, rows: pd.DataFrame, title: str) -> 
         title=f"{title}: log-rank p = {found['p']:.2g}", xlabel="Time (the table's unit)", ylabel="Share with no event"
     )
     ax.set(xlim=(0, cases["time"].max()), ylim=(0, 1.03))
-    add_at_risk_counts(*fitters, ax=ax, rows_to_show=["At risk"])
+    show_at_risk(ax, {fitter.label: fitter.durations for fitter in fitters})
     return found, cases.reset_index().assign(panel=title)
+
+
+def show_at_risk(ax: Axes, times: dict[str, np.ndarray]) -> None:
+    """Write under each tick how many of each group are at risk as that time begins: those followed at least so long.
+
+    lifelines counts at the end of a period. Its option for the start goes back to the last event before the tick, and
+    so still counts that case.
+    """
+    ticks = [tick for tick in ax.get_xticks() if 0 <= tick <= ax.get_xlim()[1]]
+    below = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "va": "top"}
+    ax.annotate("At risk", (0, 0), (-14, -34), ha="right", weight="bold", **below)  # type: ignore[arg-type]
+    for row, (label, followed) in enumerate(times.items()):
+        down = -46 - 12 * row
+        ax.annotate(label, (0, 0), (-14, down), ha="right", **below)  # type: ignore[arg-type]
+        for tick in ticks:
+            ax.annotate(str(np.sum(followed >= tick)), (tick, 0), (0, down), ha="center", **below)  # type: ignore[arg-type]

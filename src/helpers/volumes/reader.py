@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from helpers.errors import SlideError
+from helpers.errors import SlideError, reading
 from helpers.volumes.formats import open_stored
 from helpers.volumes.stored import MAX_CHANNELS, Voxel, settle_axes
 
@@ -41,7 +41,7 @@ class Volume:
         dataset: str | None = None,
         channels: Sequence[int] = (),
     ) -> None:
-        with _plain_errors(), ExitStack() as files:
+        with reading(), _plain_errors(), ExitStack() as files:
             self._stored = open_stored(Path(path), dataset, files)
             self._axes = settle_axes(self._stored, axes)
             sizes = dict(zip(self._axes, self._stored.shape, strict=True))
@@ -82,7 +82,9 @@ class Volume:
             )
         ]
         spans = {axis: slice(int(e[0]), int(max(e[-1], e[-2] + 1))) for axis, e in zip("ZYX", edges, strict=True)}
-        with _plain_errors():
+        stored_corner = [span.start for span in spans.values()]
+        stored_size = [span.stop - span.start for span in spans.values()]
+        with reading(stored_corner, stored_size), _plain_errors():
             block = np.asarray(self._stored.read(tuple(spans.get(axis, slice(None)) for axis in self._axes)))
         order = [self._axes.index(axis) for axis in "ZYXC" if axis in self._axes]
         block = np.moveaxis(block, order, range(len(order)))

@@ -10,21 +10,20 @@ import tifffile
 from helpers.amyloid.labels import EDGES, write_boxes
 from helpers.slides.threads import ahead
 from helpers.study import shipped
-from helpers.study.cache import atomic, code_digest, digest
 from helpers.study.sources import Fetch
 
-INDEX = shipped.ROOT / "data" / "wong2023" / "index.csv"
+SHIPPED_FILES = ("data/wong2023/index.csv",)
+INDEX = shipped.ROOT / SHIPPED_FILES[0]
 SIDE_PX, MPP = 1536, 0.5
 
 
-def tiles(fetch: Fetch, split: str | None = None) -> tuple[pd.DataFrame, Path]:
-    """Return the index, with the paths of each tile's `jpeg` and `labels`, and a folder for files made from them."""
+def tiles(fetch: Fetch, split: str | None = None) -> pd.DataFrame:
+    """Return the index, with the paths of each tile's `jpeg` and `labels`."""
     index = pd.read_csv(INDEX)
     index = index[index["split"] == split] if split else index
     index["jpeg"] = [fetch("wong2023", f"tiles/{name}") for name in index["file"]]
     index["labels"] = [fetch("wong2023", f"labels/{Path(name).stem}.txt") for name in index["file"]]
-    version = digest(sorted(fetch.used.values()), INDEX.read_text(), code_digest(f"import {__name__}_slides"))
-    return index, fetch.cache / "wong2023" / version
+    return index
 
 
 def intact_rgb(tile: pd.Series) -> np.ndarray:
@@ -43,10 +42,7 @@ def boxes_px(tile: pd.Series) -> pd.DataFrame:
 
 
 def write_image(path: Path, rgb: np.ndarray) -> None:
-    with atomic(path) as scratch:
-        tifffile.imwrite(
-            scratch, rgb, tile=(256, 256), compression="zstd", compressionargs={"level": 1}, predictor=True
-        )
+    tifffile.imwrite(path, rgb, tile=(256, 256), compression="zstd", compressionargs={"level": 1}, predictor=True)
 
 
 def cohort(rows: pd.DataFrame, folder: Path, names: pd.Series) -> pd.DataFrame:
@@ -58,12 +54,14 @@ def cohort(rows: pd.DataFrame, folder: Path, names: pd.Series) -> pd.DataFrame:
 
 
 def table(fetch: Fetch) -> pd.DataFrame:
-    index, folder = tiles(fetch)
-    rows = cohort(index, folder, index["file"].str.removesuffix(".jpg")).assign(split=index["split"])
+    index = tiles(fetch)
+    names = index["file"].str.removesuffix(".jpg")
 
-    def convert(at: int) -> None:
-        write_boxes(rows["boxes"][at], boxes_px(index.loc[at]))
-        write_image(rows["path"][at], intact_rgb(index.loc[at]))
+    def fill(folder: Path) -> None:
+        def convert(at: int) -> None:
+            write_boxes(folder / f"{names[at]}.geojson", boxes_px(index.loc[at]))
+            write_image(folder / f"{names[at]}.tif", intact_rgb(index.loc[at]))
 
-    list(ahead(convert, [at for at, path in rows["path"].items() if not path.exists()]))
-    return rows
+        list(ahead(convert, index.index))
+
+    return cohort(index, fetch.made_folder("wong2023", __name__, fill), names).assign(split=index["split"])

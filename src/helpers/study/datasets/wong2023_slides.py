@@ -1,5 +1,7 @@
 """The test tiles of Wong et al. 2023, laid out on glass as one small slide for each slide that they came from."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -26,12 +28,13 @@ def assemble(pieces: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
 
 
 def table(fetch: Fetch) -> pd.DataFrame:
-    index, folder = tiles(fetch, "test")
+    index = tiles(fetch, "test")
+
+    def fill(folder: Path) -> None:
+        for slide_id, pieces in index.groupby("slide"):
+            rgb, boxes = assemble(pieces)
+            write_boxes(folder / f"{slide_id}.geojson", boxes)
+            write_image(folder / f"{slide_id}.tif", rgb)
+
     slides = index.drop_duplicates("slide")
-    rows = cohort(slides, folder, slides["slide"])
-    for slide_id, path, boxes_path in rows[["slide_id", "path", "boxes"]].to_numpy():
-        if not path.exists():
-            rgb, boxes = assemble(index[index["slide"] == slide_id])
-            write_boxes(boxes_path, boxes)
-            write_image(path, rgb)
-    return rows
+    return cohort(slides, fetch.made_folder("wong2023", __name__, fill), slides["slide"])
