@@ -8,6 +8,7 @@ dependencies:
   - pip
   - pip:
       - captum>=0.8
+      - cloudpickle>=3
       - dask>=2025.5
       - defusedxml>=0.7
       - distributed>=2025.5
@@ -16,9 +17,12 @@ dependencies:
       - huggingface-hub>=0.30
       - imagecodecs>=2025.3
       - ipykernel>=6.29
+      - jinja2>=3.1
       - joblib>=1.4
       - jupyter-book==1.0.4.post1
+      - lazy-loader>=0.4
       - lifelines>=0.30
+      - markupsafe>=2.1
       - matplotlib>=3.10
       - nibabel>=5.3
       - numba>=0.61

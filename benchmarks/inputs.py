@@ -10,8 +10,8 @@ import numpy as np
 import tifffile
 
 from helpers.study.datasets.wong2023 import intact_rgb, tiles
+from helpers.study.runner.study import open_study
 from helpers.study.sources import Fetch
-from helpers.study.study import open_study
 
 BLOCK_PX, TILE_PX = 512, 256  # the first at 20x
 CODECS = {

@@ -18,10 +18,10 @@ from helpers.slides import reinhard as colour
 from helpers.slides.patches import BATCH, Patches, patch_corners, patch_features
 from helpers.slides.reader import Slide
 from helpers.slides.regions import drawn_map
-from helpers.slides.scan import Section, scan
 from helpers.slides.stains import Stains
 from helpers.slides.survey import locate_tissue, survey
-from helpers.slides.threads import ahead
+from helpers.slides.tiles import Section, scan
+from helpers.threads import prefetch
 
 Work = Callable[[], Any]
 THRESHOLD, PATCH_UM = 0.25, 112
@@ -55,7 +55,7 @@ def overview(path: Path) -> Work:
 
     def work() -> int:
         with Slide(path) as slide:
-            return len(list(ahead(lambda at: slide.read(*at, 512, 512, mpp=found.cell_um), corners)))
+            return len(list(prefetch(lambda at: slide.read(*at, 512, 512, mpp=found.cell_um), corners)))
 
     return work
 
@@ -113,28 +113,28 @@ def features_limit(path: Path, encoder: str, corners_px: np.ndarray) -> Work:
     def work() -> int:
         with Slide(path) as slide:
             patches = Patches(slide, corners_px * slide.mpp, PATCH_UM, network.side_px)
-            return len([network.encode(images) for images in list(ahead(patches.__getitem__, batches))])
+            return len([network.encode(images) for images in list(prefetch(patches.__getitem__, batches))])
 
     return work
 
 
 def _detector() -> Any:
+    from helpers import shipped
     from helpers.amyloid.model import load_detector
     from helpers.learning.device import pick_device
-    from helpers.study import shipped
 
     return load_detector(shipped.DETECTOR, evidence="own", device=pick_device("cpu"))
 
 
 def plaques(path: Path) -> Work:
     from helpers.amyloid.counting import count_deposits
-    from helpers.amyloid.heatmaps import heatmaps
+    from helpers.amyloid.heatmaps import slide_heatmaps
 
     detector = _detector()
 
     def work() -> float:
         with surveyed(path) as section:
-            maps = heatmaps(section, detector.networks, THRESHOLD)
+            maps = slide_heatmaps(section, detector.networks, THRESHOLD)
             counted = count_deposits(section, maps, drawn_map(section, None), detector.thresholds, 4, 1)
             return counted.counts["area_mm2"].max()
 

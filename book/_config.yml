@@ -15,7 +15,7 @@ sphinx:
   config:
     # Jupyter Book's own list, less the extensions that reach for the network, and with ours.
     extensions: [sphinx_togglebutton, sphinx_copybutton, myst_nb, jupyter_book, sphinx_comments, sphinx_external_toc,
-                 sphinx_book_theme, helpers.study.sphinx_hooks]
+                 sphinx_book_theme, helpers.study.book.sphinx_hooks]
     smartquotes: false
     html_show_copyright: false
     html_use_index: false

@@ -10,8 +10,8 @@ import tifffile
 
 from helpers.slides.reader import Slide
 from helpers.slides.regions import drawn_map
-from helpers.slides.scan import Section
 from helpers.slides.survey import survey
+from helpers.slides.tiles import Section
 from helpers.tau.burden import measure_burden
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from typer.testing import CliRunner
 
 from helpers.study.cli import app
-from helpers.study.sheets import read_csv
+from helpers.study.cohorts.sheets import read_csv
 
 
 def pathbook(*arguments):

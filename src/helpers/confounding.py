@@ -6,6 +6,7 @@ import pandas as pd
 
 from helpers.vocabulary import BATCH_COLUMNS
 
+BATCHES = BATCH_COLUMNS | {"dab_threshold": "DAB threshold"}  # a table can give slides thresholds of their own
 LEAST_OVERLAP = 0.2  # the share of each group that must have been processed like the other
 
 
@@ -29,12 +30,14 @@ def batch_that_decides(rows: pd.DataFrame, by: str = "diagnosis") -> str:
 
     `rows` are the slides of the groups that are compared. A batch separates two groups if it holds no case of both, or
     if they overlap so little that chance cannot explain it: one stray slide does not rescue a comparison.
+    Blank cells make a batch of their own, and a group of one case is no group.
     """
-    for column, words in BATCH_COLUMNS.items():
+    rows = rows[rows.groupby(by)["case_id"].transform("nunique") > 1]
+    for column, words in BATCHES.items():
         if column not in rows:
             continue
-        cases = rows.dropna(subset=[column, by]).drop_duplicates(["case_id", column])
-        counts = pd.crosstab(cases[by].to_numpy(), cases[column].to_numpy())
+        cases = rows.drop_duplicates(["case_id", column])
+        counts = pd.crosstab(cases[by].to_numpy(), pd.factorize(cases[column])[0])
         for pair in combinations(counts.index, 2):
             both = counts.loc[list(pair)]
             both = both.loc[:, both.any()]
@@ -54,6 +57,13 @@ def confounding(rows: pd.DataFrame, by: str = "diagnosis") -> str:
     """Return why a comparison of the groups in `by` can earn no verdict, or nothing if it can."""
     batch = batch_that_decides(rows, by)
     return f"{batch} decides {by}" if batch else ""
+
+
+def graded_confounding(rows: pd.DataFrame, by: str) -> str:
+    """Return the same for ordered values: whether a batch separates those below any cut from those above it."""
+    graded = rows.dropna(subset=by)
+    reasons = (confounding(graded.assign(**{by: graded[by] >= cut}), by) for cut in sorted(graded[by].unique())[1:])
+    return next(filter(None, reasons), "")
 
 
 def confounding_warning(rows: pd.DataFrame, by: str = "diagnosis") -> str:

@@ -14,8 +14,8 @@ class InputError(Exception):
         self.problems = list(problems)
 
 
-class SlideError(Exception):
-    """A slide that cannot be measured. The message goes into the book, so it holds no path or header.
+class ImageError(Exception):
+    """A slide or volume that cannot be measured. The message goes into the book, so it holds no path or header.
 
     If it could not be read, `window` says where: the arguments of the read that failed, or none for opening the file.
     Such a fault may pass, so each run tries that read again.
@@ -24,12 +24,20 @@ class SlideError(Exception):
     window: list[Any] | None = None
 
 
+class SlideError(ImageError):
+    pass
+
+
+class VolumeError(ImageError):
+    pass
+
+
 @contextmanager
 def reading(*window: Any) -> Iterator[None]:
-    """Note on a `SlideError` which read raised it."""
+    """Note on an `ImageError` which read raised it."""
     try:
         yield
-    except SlideError as error:
+    except ImageError as error:
         error.window = list(window)
         raise
 

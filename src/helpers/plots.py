@@ -1,16 +1,22 @@
-"""The book's look, and the few drawing steps that several chapters share."""
+"""The book's look: its colours, its panels and legends, and images with scale bars."""
 
+import io
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+from PIL import Image
 
 from helpers.vocabulary import REGION_CODES
+from helpers.words import spaced
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, YELLOW = (
@@ -25,6 +31,9 @@ BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, YELLOW = (
 GREY = "#767676"
 DIAGNOSIS_COLOURS = {"AD": VERMILION, "PSP": BLUE, "CBD": GREEN, "control": GREY, "no diagnosis": "#333333"}
 REGION_COLOURS = {"tissue": GREY, "cortex": SKY, "white_matter": ORANGE}
+OUTCOME_COLOURS = {"dementia": VERMILION, "no dementia": GREY}
+DASHED: dict[str, Any] = {"color": "black", "ls": "--", "lw": 0.8}  # for a reference line
+BOX: dict[str, Any] = {f"{part}props": {"color": GREY} for part in ("box", "whisker", "cap", "median")}
 STAIN_COLOUR = "#E600E6"  # no stain or pen is this colour
 
 
@@ -39,6 +48,7 @@ def use_book_style() -> None:
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE]),  # type: ignore[attr-defined]
+            "figure.labelsize": 9,
             "legend.frameon": False,
             "text.parse_math": False,  # a `$` in a user's label is a dollar sign
             "figure.max_open_warning": 0,
@@ -54,6 +64,59 @@ def diagnosis_colours(labels: Iterable[str]) -> dict[str, str]:
     return known | {label: spare[at % len(spare)] for at, label in enumerate(sorted(present - set(known)))}
 
 
+def panels(n: int, *, across: int = 4, size: tuple[float, float], **options: Any) -> tuple[Figure, list[Axes]]:
+    """Return a figure of `n` panels in rows of `across`, each of `size` inches. `options` go to `plt.subplots`."""
+    columns, rows = min(n, across), -(-n // across)
+    figure, grid = plt.subplots(rows, columns, figsize=(columns * size[0], rows * size[1]), squeeze=False, **options)
+    axes = list(grid.flat)
+    for spare in axes[n:]:
+        spare.remove()
+    return figure, axes[:n]
+
+
+def one_legend(figure: Figure) -> None:
+    """Gather the panels' legends into one, above them."""
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries.update(zip(map(spaced, labels), handles, strict=True))
+        if legend := ax.get_legend():
+            legend.remove()
+    if entries:
+        figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=4)
+
+
+def as_file(figure: Figure, subtype: str, heading: str = "") -> tuple[bytes, tuple[float, float]]:
+    """Close a figure, and return it as a `png` or `jpeg` file under any heading, with its size in inches."""
+    picture, dpi = _drawn(figure), plt.rcParams["savefig.dpi"]
+    plt.close(figure)
+    if heading:  # so that the picture says what it is about wherever it is pasted
+        line = Figure((picture.width / dpi, 0.25))
+        line.text(0.005, 0.5, heading, va="center", weight="bold")
+        strip, below = _drawn(line), picture
+        picture = Image.new("RGB", (below.width, strip.height + below.height), "white")
+        picture.paste(strip)
+        picture.paste(below, (0, strip.height))
+    content = io.BytesIO()
+    picture.save(content, subtype, quality=88, subsampling=0)  # PNG ignores both
+    return content.getvalue(), (picture.width / dpi, picture.height / dpi)
+
+
+def _drawn(figure: Figure) -> Image.Image:
+    figure.set_dpi(plt.rcParams["savefig.dpi"])
+    content, size = FigureCanvasAgg(figure).print_to_buffer()
+    return Image.frombytes("RGBA", size, content).convert("RGB")
+
+
+def gallery(images: Sequence[tuple[str, np.ndarray]], mpp: float) -> Figure:
+    """Draw titled images of one scale, six to a row."""
+    figure, axes = panels(len(images), across=6, size=(1.45, 1.65))
+    for ax, (title, image) in zip(axes, images, strict=True):
+        show_image(ax, image, mpp, title)
+    figure.set_label(f"Patches of tissue: {'; '.join(title for title, _ in images)}.")
+    return figure
+
+
 def tinted(rgb: np.ndarray, mask: np.ndarray, colour: str, opacity: float = 0.5) -> np.ndarray:
     """Return a copy of a uint8 image with a colour laid over a mask."""
     shown = rgb.copy()
@@ -61,26 +124,13 @@ def tinted(rgb: np.ndarray, mask: np.ndarray, colour: str, opacity: float = 0.5)
     return shown
 
 
-def show_regions(ax: Axes, overview: np.ndarray, codes: np.ndarray, mpp: float, title: str = "") -> None:
+def show_regions(ax: Axes, overview: np.ndarray, region_map: np.ndarray, mpp: float, title: str = "") -> None:
     """Draw an overview with its cortex and white matter tinted."""
-    step = -(-max(codes.shape) // 800)
+    step = -(-max(region_map.shape) // 800)
     shown = overview[::step, ::step]
     for name, code in REGION_CODES.items():
-        shown = tinted(shown, codes[::step, ::step] == code, REGION_COLOURS[name], 0.4)
+        shown = tinted(shown, region_map[::step, ::step] == code, REGION_COLOURS[name], 0.4)
     show_image(ax, shown, mpp * step, title)
-
-
-def show_confusion(
-    ax: Axes, counts: np.ndarray, classes: Sequence[str], title: str, truth: str = "True"
-) -> pd.DataFrame:
-    """Draw a confusion matrix whose rows sum to 1, and return it as a long table."""
-    import seaborn as sns
-
-    shares = pd.DataFrame(counts, pd.Index(classes, name="true"), pd.Index(classes, name="predicted"))
-    shares = shares.div(shares.sum(axis=1), axis=0)
-    sns.heatmap(shares, annot=True, fmt=".2f", cmap="Blues", vmin=0, vmax=1, cbar=False, square=True, ax=ax)
-    ax.set(title=title, xlabel="Predicted", ylabel=truth)
-    return shares.stack().rename("share").reset_index().assign(panel=title)
 
 
 def plain_log_ticks(ax: Axes) -> None:

@@ -9,6 +9,17 @@ CERAD_LEVELS = ("none", "sparse", "moderate", "frequent")
 REAGAN_LEVELS = ("no", "low", "intermediate", "high")
 PAPER_DIAGNOSES = ("AD", "PSP", "CBD", "control", "AD+LBD", "AD+TDP", "AD+LBD+TDP")
 TAU_GRADES = ("none", "mild", "moderate", "severe")
+SHAPE_LABELS = {  # the nine features of an aggregate, by column
+    "area_um2": "Area (µm²)",
+    "eccentricity": "Eccentricity",
+    "major_axis_um": "Major axis (µm)",
+    "minor_axis_um": "Minor axis (µm)",
+    "solidity": "Solidity",
+    "curvature_per_um": "Curvature (1/µm)",
+    "extent_um": "Extent (µm)",
+    "width_um": "Width (µm)",
+    "extent_over_width": "Extent ÷ width",
+}
 RANKERS = (
     "chi_square",
     "information_gain",
@@ -28,6 +39,7 @@ BATCH_COLUMNS = {
     "scan_device": "scanner",
     "scan_compression": "compression",
 }
+MIN_CASES = 5  # in the smallest group, for a verdict on a user's cohort
 MIN_OUTLINED_CASES = 3  # to learn regions: one for each fold
 MIN_TREE_CASES = 4  # of a diagnosis, for a decision tree: three to learn from and one to test
 
@@ -43,11 +55,16 @@ _SPELLINGS = {
 _ANTIBODIES = {
     "tau": r"(p|phospho|total|t|[34] ?r|h|anti)? ?tau( ?\w?\d+)?|mapt|at ?(8|100|180|270)|phf ?(1|6|13)|cp ?13|rd ?[34]"
     r"|mc ?1|alz ?50|tg ?3|12e8|ht ?7|t22|tnt ?[12]|rz ?3|da ?9|gt ?38|p?s(er)? ?(202|396|404|422)|a0024|mn1020",
-    "amyloid-β": r"(beta|β|b)? ?amyloid ?(beta|β)?|a ?(beta|β|ß)|a ?(beta|β|ß|b) ?(1 ?)?(40|42|43)"
+    "amyloid-β": r"(beta|β|b)? ?amyloid ?(beta|β)?|a ?(beta|β|ß)\d*|ab ?(1 ?)?(40|42|43)"
     r"|(beta|β|b) ?a4|4g8|6e10|6f ?3d|nab ?228|82e1|10d5|12f4|21f12|3d6|bam ?10|moab ?2|w[o0] ?2|1e8|h31l21|d54d2",
-    "other": r"app|precursor|serum|islet|iba ?1|gfap|neun|cd ?\d+|p?tdp ?(43)?|(a|alpha|α|p)? ?syn\w*|p62|ubiquitin"
-    r"|isotype|no primary",
+    "other": r"app|precursor|serum|islet|amyloid [ap]|transthyretin|ttr|prion|prp|iba ?1|gfap|neun|cd ?\d+|p?tdp ?(43)?"
+    r"|(a|alpha|α|p)? ?syn(uclein)?|p?s(er)? ?129|p62|ubiquitin|negative|control|no primary",
 }
+
+
+def plain_name(name: str) -> str:
+    """Return a column or key name without the differences that people do not mean: `Slide ID` is `slide_id`."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
 def is_antibody_against(protein: str, antibody: str) -> bool:

@@ -77,13 +77,13 @@ def test_a_field_stays_on_the_slide_and_holds_tissue():
 
 def test_counts_follow_regions_exclusions_and_stain(tmp_path):
     with opened(write_tiff(tmp_path / "slide.tif", Scene(mpp=1, radius_um=999).rgb(), mpp=1)) as section:
-        codes = np.full(section.survey.tissue.shape, CORTEX, np.uint8)
-        codes[:, codes.shape[1] * 2 // 5 :], codes[len(codes) * 4 // 5 :] = WHITE_MATTER, OUTSIDE
+        region_map = np.full(section.survey.tissue.shape, CORTEX, np.uint8)
+        region_map[:, region_map.shape[1] * 2 // 5 :], region_map[len(region_map) * 4 // 5 :] = WHITE_MATTER, OUTSIDE
         # In cortex; in white matter, but reaching over the border at column 30; excluded; and on no stain.
         confidence = heat(*[(0, row, column, 2, 0.9) for row, column in [(10, 10), (30, 31), (68, 10), (50, 50)]])
         stained = np.zeros((75, 75), np.uint8)
         stained[10, 10] = stained[30, 31] = stained[68, 10] = 255
-        counted = count_deposits(section, Heatmaps(confidence, stained, 8), codes, HALF, 0.128**2, 2)
+        counted = count_deposits(section, Heatmaps(confidence, stained, 8), region_map, HALF, 0.128**2, 2)
     cored = counted.counts.query("kind == 'cored'").set_index("region")
     assert cored["count"].to_dict() == {"tissue": 2, "cortex": 1, "white_matter": 1}
     assert cored.at["cortex", "count_touching"] == 2

@@ -9,14 +9,14 @@ import pytest
 import torch
 from PIL import Image
 
+from helpers import shipped
 from helpers.amyloid.blobs import find_deposits
 from helpers.amyloid.counting import count_deposits
-from helpers.amyloid.heatmaps import heatmaps, image_confidence
-from helpers.amyloid.matching import scores
+from helpers.amyloid.heatmaps import image_confidence, slide_heatmaps
+from helpers.amyloid.matching import detection_scores
 from helpers.amyloid.model import load_detector
 from helpers.errors import SlideError
 from helpers.slides.regions import drawn_map
-from helpers.study import shipped
 from helpers.study.datasets.wong2023 import INDEX, intact_rgb
 from planted import HAEMATOXYLIN, Scene, opened, write_svs, write_tiff
 
@@ -28,7 +28,7 @@ def detector():
 
 def plaques_of(path, detector, mpp=None):
     with opened(path, mpp) as section:
-        maps = heatmaps(section, detector.networks, 0.25)
+        maps = slide_heatmaps(section, detector.networks, 0.25)
         return count_deposits(section, maps, drawn_map(section, None), detector.thresholds, 4, 1).plaques
 
 
@@ -46,7 +46,7 @@ def test_tiles_of_any_size_give_the_heatmap_of_the_whole_image(tmp_path, detecto
     rgb = with_plaques(1)[0]
     whole = image_confidence(detector.networks, rgb)
     with opened(write_tiff(tmp_path / "slide.tif", rgb, mpp=1)) as section:
-        tiled = [heatmaps(section, detector.networks, 0.25, tile_px) for tile_px in (256, 1024)]
+        tiled = [slide_heatmaps(section, detector.networks, 0.25, tile_px) for tile_px in (256, 1024)]
     assert whole.max() > 200
     for maps in tiled:
         assert np.abs(maps.confidence.astype(int) - whole).max() <= 3  # bfloat16 sums differ in their last bit
@@ -92,7 +92,9 @@ def test_the_weights_are_small_never_saw_a_test_slide_and_match_their_card(detec
     record = pd.read_csv(shipped.DETECTOR_RECORD)
     assert shipped.DETECTOR.stat().st_size < 5e6
     assert set(record["case_id"]) == set(pd.read_csv(INDEX).query("split == 'train'")["slide"])
-    found = scores(record.query("experiment == 'cross-validation' and kind == 'cored'"), detector.thresholds["cored"])
+    found = detection_scores(
+        record.query("experiment == 'cross-validation' and kind == 'cored'"), detector.thresholds["cored"]
+    )
     card = (shipped.BOOK / "amyloid-model-card.md").read_text(encoding="utf-8")
     printed = re.search(r"\| Cored, cross-validation \|[^|]+\| ([\d.]+)[^|]*\| ([\d.]+)", card)
     assert printed.groups() == (f"{found['AP']:.2f}", f"{found['F1']:.2f}")

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import average_precision_score, f1_score
 
 from helpers.amyloid.labels import EDGES
-from helpers.amyloid.matching import best_threshold, match, scores, summarise
+from helpers.amyloid.matching import best_threshold, detection_scores, match_boxes, scores_with_intervals
 
 
 def test_a_box_is_matched_once_by_its_own_kind_and_ignored_areas_cost_nothing():
@@ -13,14 +13,14 @@ def test_a_box_is_matched_once_by_its_own_kind_and_ignored_areas_cost_nothing():
         columns=["kind", *EDGES],
     )
     found = pd.DataFrame({"kind": "cored", "x_um": [4, 6, 45, 65], "y_um": 5, "confidence": [0.6, 0.9, 0.7, 0.8]})
-    matches = match(found, boxes, ["cored"], 2)
+    matches = match_boxes(found, boxes, ["cored"], 2)
     assert matches[["confidence", "boxed"]].to_numpy().tolist()[:4] == [
         [0.9, True],
         [0.7, False],
         [0.6, False],
         [0, True],
     ]
-    measures = summarise(matches.assign(case_id="a"), 0.5, n_resamples=100, seed=0).set_index("measure")
+    measures = scores_with_intervals(matches.assign(case_id="a"), 0.5, n_resamples=100, seed=0).set_index("measure")
     assert measures["ours"].to_dict() == pytest.approx(
         {"AP": 0.5, "precision": 1 / 3, "recall": 0.5, "F1": 0.4, "false alarms per mm²": 1}
     )
@@ -43,7 +43,7 @@ def ranked():
 
 def test_scores_agree_with_scikit_learn_with_ties_and_weights(ranked):
     weights = np.random.default_rng(1).integers(0, 4, len(ranked))
-    ours = scores(ranked, 0.5, weights)
+    ours = detection_scores(ranked, 0.5, weights)
     assert ours["AP"] == pytest.approx(
         average_precision_score(ranked["boxed"], ranked["confidence"], sample_weight=weights)
     )
@@ -51,7 +51,7 @@ def test_scores_agree_with_scikit_learn_with_ties_and_weights(ranked):
 
 
 def test_repeating_every_image_within_its_case_leaves_the_intervals_alone(ranked):
-    once, thrice = (summarise(pd.concat([ranked] * n), 0.5, n_resamples=200, seed=0) for n in (1, 3))
+    once, thrice = (scores_with_intervals(pd.concat([ranked] * n), 0.5, n_resamples=200, seed=0) for n in (1, 3))
     pd.testing.assert_frame_equal(once, thrice)
     assert (once["low"] < once["ours"]).all() and (once["ours"] < once["high"]).all()
 

@@ -12,8 +12,8 @@ import pytest
 from PIL import Image
 
 from books import broken_links, browsing, files_holding, read_pages
-from helpers.study import shipped
-from helpers.study.sheets import read_csv
+from helpers import shipped
+from helpers.study.cohorts.sheets import read_csv
 
 # What a reader would miss in each figure, with every picture loaded first, the folded ones too.
 FIGURE_FAULTS = """async () => {

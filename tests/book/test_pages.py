@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 
 from books import Page, broken_links, files_holding
-from helpers.study import guides, shipped
-from helpers.study.appendices import departures
+from helpers import shipped
+from helpers.study.book import guides
+from helpers.study.book.appendices import departures
+from helpers.study.book.ledger_page import deciding_rows
 from helpers.study.claims import all_claims
-from helpers.study.kinds import KINDS
-from helpers.study.ledger_page import deciding_rows
-from helpers.study.notebooks import Notebook, all_notebooks
+from helpers.study.cohorts.kinds import kind_names
+from helpers.study.runner.notebooks import Notebook, all_notebooks
 
 
 def test_a_claim_stands_once_and_by_its_worst_real_verdict():
@@ -22,7 +23,7 @@ def test_a_claim_stands_once_and_by_its_worst_real_verdict():
         "d": ["not applicable"],
     }
     ledger = pd.Series(verdicts, name="verdict").explode().rename_axis("claim_id").reset_index()
-    assert deciding_rows(ledger.assign(stratum="")).drop(columns="stratum").to_numpy().tolist() == [
+    assert deciding_rows(ledger.assign(subject="")).drop(columns="subject").to_numpy().tolist() == [
         ["a", "not replicated", "Differed"],
         ["b", "reproduced", "Held on real data"],
         ["c", "method failed", "Only checked in simulation"],
@@ -63,7 +64,7 @@ def test_written_pages_follow_the_kinds_and_then_the_links(tmp_path):
     assert set(guides.written_pages(tmp_path, None, [])) == set(texts)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", kind_names())
 def test_each_kind_gets_its_own_terms_and_one_paper(kind):
     pages = guides.written_pages(shipped.BOOK, {kind}, [])
     assert not any(re.search("<!-- (for|end)", text) for text in pages.values())

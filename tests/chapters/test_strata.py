@@ -9,8 +9,8 @@ import pytest
 from shapely import box
 
 from books import broken_links, read_pages
+from helpers import shipped
 from helpers.simulate.tau_slides import Settings, write_cohort
-from helpers.study import shipped
 from planted import Scene, write_qupath, write_svs, write_tiff
 from studies import papermill, pathbook, result, write_study
 

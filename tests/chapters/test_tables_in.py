@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.study import shipped
+from helpers import shipped
 from studies import pathbook, result, write_study
 
 

@@ -13,7 +13,7 @@ from shapely import box
 from books import broken_links, browsing, files_holding, read_pages
 from helpers.simulate.tau_slides import Settings, write_cohort
 from helpers.simulate.truth import read_truth
-from helpers.study.sheets import read_csv
+from helpers.study.cohorts.sheets import read_csv
 from planted import Scene, write_qupath, write_svs
 from studies import pathbook, result, write_study
 
@@ -162,8 +162,10 @@ def test_regions_are_learned_from_three_outlined_cases_and_the_models_can_be_reu
     )
     assert white["burden"].tolist() == pytest.approx(by_threshold["burden"].tolist(), rel=0.2)
     for name in white.index:
-        codes = np.load(tmp_path / f"_build/results/c/tau_segmentation/maps/{name}.npz")["codes"]
-        assert (codes == read_truth(tmp_path / f"{name}.svs").region_cells(1536 // codes.shape[1])).mean() > 0.9
+        region_map = np.load(tmp_path / f"_build/results/c/tau_segmentation/maps/{name}.npz")["codes"]
+        assert (
+            region_map == read_truth(tmp_path / f"{name}.svs").region_cells(1536 // region_map.shape[1])
+        ).mean() > 0.9
     for name, parameter in {"regions": "region_model", "unet": "unet_model"}.items():
         settings[parameter] = shutil.copy(tmp_path / f"_build/results/c/tau_segmentation/{name}.safetensors", tmp_path)
     pd.testing.assert_frame_equal(measured("--only=tau_morphology"), first)

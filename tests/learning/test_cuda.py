@@ -6,6 +6,7 @@ import pytest
 import timm
 import torch
 
+from helpers import shipped
 from helpers.amyloid import training
 from helpers.amyloid.heatmaps import image_confidence
 from helpers.amyloid.model import load_detector
@@ -14,7 +15,6 @@ from helpers.learning.encoders import Encoder
 from helpers.learning.region_network import train_region_network
 from helpers.learning.training import probabilities
 from helpers.simulate.amyloid_slides import training_fields
-from helpers.study import shipped
 from helpers.tau.unet import train_unet
 from helpers.volumes.attribution import attributions
 from helpers.volumes.encoders import inflated_encoder
@@ -49,8 +49,8 @@ def test_the_plaque_detector_agrees_and_trains_the_same_way_twice(device):
         for where in (device, CPU)
     )
     assert exact.max() > 64 and np.abs(here - exact).max() <= 16
-    fields, recipe = training_fields(1, 2.0, seed=0), training.Recipe(steps=8)
-    first, second = (training.train(fields, DESIGNS["small"], recipe, seed=0, device=device) for _ in range(2))
+    fields, recipe = training_fields(1, 2.0, seed=0), training.DetectorTraining(steps=8)
+    first, second = (training.train_network(fields, DESIGNS["small"], recipe, seed=0, device=device) for _ in range(2))
     assert first.device.type == device.type and torch.allclose(first.out.weight, second.out.weight, atol=1e-3)
 
 

@@ -6,14 +6,14 @@ import torch
 
 from helpers.learning.encoders import Encoder
 from helpers.learning.folds import case_folds
-from helpers.learning.mil import Recipe, class_loss, fit_folds
+from helpers.learning.mil import MilTraining, class_loss, fit_folds
 
 
 def held_out(bags, cases, labels, **options):
     rows = pd.DataFrame({"case_id": cases, "label": labels})
     rows["fold"] = case_folds(cases, labels, n_folds=3, rng=np.random.default_rng(0))
-    models = fit_folds(bags, rows, 2, **{"recipe": Recipe(), "seed": 0, "device": "cpu"} | options)
-    read = [models[fold].read(bag) for fold, bag in zip(rows["fold"], bags, strict=True)]
+    models = fit_folds(bags, rows, 2, **{"recipe": MilTraining(), "seed": 0, "device": "cpu"} | options)
+    read = [models[fold].predict(bag) for fold, bag in zip(rows["fold"], bags, strict=True)]
     return np.array([found.output for found in read]), read, models
 
 
@@ -61,7 +61,7 @@ def test_fine_tuning_trains_a_copy_of_the_encoder_in_each_fold():
     bags = (
         np.random.default_rng(0).integers(0, 100, (12, 4, 32, 32, 3)) + 150 * labels.reshape(-1, 1, 1, 1, 1)
     ).astype(np.uint8)
-    recipe = Recipe(steps=15, bag_size=2, bags_per_step=4, rate=0.03, published=True)
+    recipe = MilTraining(steps=15, bag_size=2, bags_per_step=4, rate=0.03, published=True)
     outputs, _, models = held_out(bags, np.arange(12), labels, encoder=encoder, recipe=recipe)
     assert (outputs.argmax(1) == labels).all()
     assert torch.equal(encoder.network.patch_embed.proj.weight, before)

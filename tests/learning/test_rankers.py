@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from sklearn.metrics import mutual_info_score
 
+from helpers import shipped
 from helpers.learning.rankers import best_first, contributions, count_scores, mdl_cuts, rank_scores, variable_analysis
-from helpers.study import shipped
 from helpers.study.claims import all_claims
 from helpers.study.datasets import rajab2023
 from helpers.vocabulary import RANKERS

@@ -4,7 +4,7 @@ import torch
 
 from helpers.errors import InputError
 from helpers.learning.device import pick_device
-from helpers.learning.region_network import DESIGNS, dense_map, region_network, train_region_network
+from helpers.learning.region_network import REGION_DESIGNS, dense_map, region_network, train_region_network
 from helpers.learning.training import probabilities
 from planted import Scene, opened, write_tiff
 
@@ -14,13 +14,13 @@ def lively(design):
     torch.manual_seed(0)
     network = region_network(design)
     for _ in range(25):
-        network(0.1 * torch.rand(2, 2, DESIGNS[design].field_px + 16, DESIGNS[design].field_px + 16))
+        network(0.1 * torch.rand(2, 2, REGION_DESIGNS[design].field_px + 16, REGION_DESIGNS[design].field_px + 16))
     return network.eval()
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("design", REGION_DESIGNS)
 def test_the_dense_map_equals_the_window_loop(tmp_path, design):
-    spec, network = DESIGNS[design], lively(design)
+    spec, network = REGION_DESIGNS[design], lively(design)
     with opened(write_tiff(tmp_path / "a.tif", Scene(side_um=203, radius_um=1000).rgb())) as section:
         dense = dense_map(section, [network], design=design, device="cpu", tile_px=spec.field_px)
         cells = [(0, 0), (7, 8), (len(dense) - 1, 3), (9, len(dense) - 1)]

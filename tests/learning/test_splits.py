@@ -6,7 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from helpers.learning.splits import balanced, mean_of_splits, six_metrics, standardised
+from helpers.learning.splits import mean_of_splits, six_metrics, standardised, undersample
 
 
 @pytest.mark.parametrize("share_called", [0, 0.3, 1])
@@ -37,13 +37,13 @@ def test_filling_and_scaling_learn_from_the_training_rows_alone():
 
 def test_balancing_keeps_the_rarer_outcome_whole_and_adds_no_row():
     outcome, rows = (np.arange(50) % 5 == 0).astype(int), np.arange(10, 50)
-    kept = balanced(rows, outcome, np.random.default_rng(0))
+    kept = undersample(rows, outcome, np.random.default_rng(0))
     assert np.bincount(outcome[kept]).tolist() == [8, 8] and len(set(kept) & set(rows)) == 16
 
 
 def test_more_splits_of_one_cohort_do_not_shrink_the_interval_to_nothing():
     scores = np.random.default_rng(0).normal(0.7, 0.05, 10_000)
-    assert mean_of_splits(scores, 0.3)["high"] == pytest.approx(0.7 + 1.96 * 0.05 * np.sqrt(3 / 7), abs=0.002)
-    assert mean_of_splits(scores[:9], 0)["low"] == pytest.approx(
+    assert mean_of_splits(scores, 0.3).high == pytest.approx(0.7 + 1.96 * 0.05 * np.sqrt(3 / 7), abs=0.002)
+    assert mean_of_splits(scores[:9], 0).low == pytest.approx(
         stats.ttest_1samp(scores[:9], 0).confidence_interval().low
     )

@@ -4,9 +4,9 @@ import torch
 from helpers.amyloid.blobs import find_deposits
 from helpers.amyloid.heatmaps import image_confidence
 from helpers.amyloid.labels import centres
-from helpers.amyloid.matching import match, scores
+from helpers.amyloid.matching import detection_scores, match_boxes
 from helpers.amyloid.network import DESIGNS
-from helpers.amyloid.training import Recipe, train
+from helpers.amyloid.training import DetectorTraining, train_network
 from helpers.simulate.amyloid_slides import draw_amyloid, training_fields
 from helpers.simulate.section import draw_anatomy
 from helpers.slides.regions import CORTEX
@@ -29,9 +29,9 @@ def test_deposits_are_planted_at_the_density_asked_for_and_under_their_boxes():
 def test_a_small_network_learns_simulated_plaques_and_fine_tuning_starts_from_it():
     *lessons, unseen = training_fields(4, 2.0, seed=0)
     settings = {"seed": 0, "device": torch.device("cpu")}
-    network = train(lessons, DESIGNS["small"], Recipe(150, 0.01), **settings)
-    tuned = train(lessons, DESIGNS["small"], Recipe(10, 1e-4), start=network, **settings)
+    network = train_network(lessons, DESIGNS["small"], DetectorTraining(150, 0.01), **settings)
+    tuned = train_network(lessons, DESIGNS["small"], DetectorTraining(10, 1e-4), start=network, **settings)
     for learner in (network, tuned):
         found, _ = find_deposits(image_confidence([learner], unseen.rgb), 8, {"cored": 0})
-        assert scores(match(found, unseen.boxes, ["cored"], 1), 0.5)["AP"] > 0.8
+        assert detection_scores(match_boxes(found, unseen.boxes, ["cored"], 1), 0.5)["AP"] > 0.8
     assert not torch.equal(network.out.weight, tuned.out.weight)

@@ -8,7 +8,7 @@ from defusedxml import ElementTree
 from shapely import LineString, MultiPolygon, Point, Polygon, box
 
 from helpers.errors import InputError, SlideError
-from helpers.slides.annotations import area_of, read_regions, read_shapes
+from helpers.slides.annotations import area_of, read_annotations, read_regions
 from helpers.slides.geometry import rasterise, trace, write_geojson
 from helpers.slides.regions import CORTEX, drawn_map, region_features
 from helpers.tau.burden import measure_burden
@@ -135,8 +135,8 @@ def test_white_matter_inside_a_cortex_outline_is_white_matter_alone(tmp_path):
         ("Exclude", box(200, 200, 300, 300)),
     ]
     with opened(write_tiff(tmp_path / "a.tif", scene.rgb())) as section:
-        codes = drawn_map(section, read_regions(write_qupath(tmp_path / "a.geojson", *shapes)))
-        table = measure_burden(section, codes, 0.25).table.set_index("region")
+        region_map = drawn_map(section, read_regions(write_qupath(tmp_path / "a.geojson", *shapes)))
+        table = measure_burden(section, region_map, 0.25).table.set_index("region")
         with pytest.raises(SlideError, match="off the tissue"):
             drawn_map(section, read_regions(write_qupath(tmp_path / "b.geojson", ("Cortex", box(5000, 0, 6000, 100)))))
     assert table["area_mm2"].to_dict() == pytest.approx({"tissue": 0.3575, "cortex": 0.0775, "white_matter": 0.01})
@@ -172,12 +172,12 @@ def test_annotations_land_on_a_slide_with_a_bounds_offset_and_survive_export(tmp
     with opened(write_leica(tmp_path / "a.scn", scene.rgb(), 3000, 2000)) as section:
         assert (section.slide.origin, section.slide.shape, section.slide.mpp) == ((3000, 2000), (1200, 1200), 0.5)
         for file in (write_qupath(tmp_path / "a.geojson", ("Cortex", square)), tmp_path / "asap.xml"):
-            codes = drawn_map(section, read_regions(file, section.slide.origin))
-            assert measure_burden(section, codes, 0.25).table.set_index("region").at["cortex", "burden"] == 1
-        write_geojson(tmp_path / "out.geojson", region_features(section, codes))
+            region_map = drawn_map(section, read_regions(file, section.slide.origin))
+            assert measure_burden(section, region_map, 0.25).table.set_index("region").at["cortex", "burden"] == 1
+        write_geojson(tmp_path / "out.geojson", region_features(section, region_map))
         again = read_regions(tmp_path / "out.geojson", section.slide.origin)
     assert again.outlines["cortex"].equals(square)
-    assert (codes == CORTEX).sum() * section.survey.cell_px**2 == square.area
+    assert (region_map == CORTEX).sum() * section.survey.cell_px**2 == square.area
 
 
 MASKS = {
@@ -195,7 +195,7 @@ def test_exported_outlines_are_valid_and_give_the_mask_back(tmp_path, name):
         [("Aggregate", trace(MASKS[name], (2, 3)), {"curvature": np.nan})],
         object_type="detection",
     )
-    (shape,) = read_shapes(tmp_path / "a.geojson")
+    (shape,) = read_annotations(tmp_path / "a.geojson")
     assert shape.geometry.is_valid
     assert shape.geometry.area == 6 * MASKS[name].sum()
     assert np.array_equal(rasterise(shape.geometry, MASKS[name].shape, (2, 3)), MASKS[name])
@@ -222,7 +222,7 @@ def test_rasterising_agrees_with_shapely(seed):
     ],
 )
 def test_real_exports_are_read_whole(mirror, file, n_areas, n_others):
-    areas = [area_of(shape.geometry).area for shape in read_shapes(mirror / "annotations" / file)]
+    areas = [area_of(shape.geometry).area for shape in read_annotations(mirror / "annotations" / file)]
     assert (np.count_nonzero(areas), areas.count(0)) == (n_areas, n_others)
     assert read_regions(mirror / "annotations" / file).ignored
 
@@ -230,7 +230,7 @@ def test_real_exports_are_read_whole(mirror, file, n_areas, n_others):
 def test_areas_agree_with_those_that_imagescope_wrote(mirror):
     file = mirror / "annotations" / "imagescope" / "TCGA-EJ-5518-01Z-00-DX1.xml"
     stated = [float(region.get("Area")) for region in ElementTree.parse(file).iter("Region")]
-    assert [area_of(shape.geometry).area for shape in read_shapes(file)] == pytest.approx(stated, rel=0.01)
+    assert [area_of(shape.geometry).area for shape in read_annotations(file)] == pytest.approx(stated, rel=0.01)
 
 
 def test_cortex_drawn_inside_white_matter_and_a_negative_region_in_its_own_layer_are_kept(tmp_path):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from helpers.slides.scan import scan
-from helpers.slides.threads import MAX_THREADS, ahead
+from helpers.slides.tiles import scan
+from helpers.threads import MAX_THREADS, prefetch
 from planted import Scene, opened, write_svs
 
 
@@ -23,6 +23,6 @@ def test_cores_cover_the_tissue_once_and_halos_hold_their_neighbours(tmp_path, t
 
 def test_work_runs_only_a_little_ahead_of_the_caller():
     started = []
-    results = ahead(lambda item: started.append(item) or item, range(1000))
+    results = prefetch(lambda item: started.append(item) or item, range(1000))
     assert [next(results), next(results)] == [0, 1]
     assert len(started) <= MAX_THREADS + 3

@@ -9,7 +9,7 @@ from PIL import Image
 
 from helpers.slides.reader import Slide
 from helpers.slides.regions import drawn_map
-from helpers.slides.scan import Section
+from helpers.slides.tiles import Section
 from helpers.slides.views import Overlay, Points, view_slide
 from helpers.tau.burden import measure_burden
 from helpers.tau.views import view_tau
@@ -39,9 +39,9 @@ def stitched(view, number):
 
 def tau_view(path, budget_mb):
     with opened(path) as section:
-        codes = drawn_map(section, None)
-        burden = measure_burden(section, codes, 0.25)
-        return view_tau(section, codes, burden.stained, 0.25, None, budget_mb), burden.table.iloc[0]
+        region_map = drawn_map(section, None)
+        burden = measure_burden(section, region_map, 0.25)
+        return view_tau(section, region_map, burden.stained, 0.25, None, budget_mb), burden.table.iloc[0]
 
 
 def test_a_slide_that_fits_is_whole_with_exactly_the_pixels_that_were_counted(slide):

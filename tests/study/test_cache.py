@@ -11,14 +11,14 @@ import pytest
 import timm
 from safetensors.torch import save_file
 
-from helpers import files
+from helpers import files, shipped
 from helpers.files import atomic, file_digest
 from helpers.learning.encoders import load_encoder
 from helpers.slides.formats import companions
-from helpers.study import cache, code_digests, shipped
+from helpers.study import cache, code_digests
 from helpers.study.code_digests import code_digest
 from helpers.study.fingerprints import hash_of
-from helpers.study.notebooks import all_notebooks
+from helpers.study.runner.notebooks import all_notebooks
 from planted import Scene, write_svs
 from studies import pathbook, result, write_study
 

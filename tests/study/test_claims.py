@@ -1,7 +1,7 @@
 import pytest
 
+from helpers.study.book.contents import PAPERS
 from helpers.study.claims import Claim, all_claims, judge
-from helpers.study.contents import PAPERS
 from helpers.study.job import Finding
 
 

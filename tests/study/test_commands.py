@@ -11,9 +11,9 @@ import yaml
 from packaging.requirements import Requirement
 from shapely import box
 
-from helpers.study import shipped
-from helpers.study.notebooks import all_notebooks
-from helpers.study.sheets import read_csv
+from helpers import shipped
+from helpers.study.cohorts.sheets import read_csv
+from helpers.study.runner.notebooks import all_notebooks
 from planted import write_qupath, write_svs
 from studies import pathbook, write_study
 

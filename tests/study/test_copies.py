@@ -8,8 +8,7 @@ import tifffile
 from PIL import Image
 
 from helpers.slides.scanner import read_scan
-from helpers.study.cohorts import load_cohort
-from helpers.study.study import open_study
+from helpers.study.runner.study import open_study
 from planted import Scene, write_qupath, write_svs, write_tiff
 from studies import pathbook, write_study
 
@@ -57,7 +56,7 @@ def test_slides_fall_into_batches_by_their_headers_whose_text_stays_out(tmp_path
     write_svs(tmp_path / "b.svs", RGB - 5, mpp=0.503, header="|ScanScope ID = Ward 9")
     write_tiff(tmp_path / "c.svs", RGB - 9, mpp=0.25)
     manifest = write_study(tmp_path, "tau_slides", [{"slide_id": name, "path": f"{name}.svs"} for name in "abc"])
-    assert load_cohort(open_study(manifest), "c").rows.filter(like="scan_").to_numpy().tolist() == [
+    assert open_study(manifest).load("c").rows.filter(like="scan_").to_numpy().tolist() == [
         ["0.499–0.503 µm", "scanner 1", "JPEG 4:2:0, quality 90"],
         ["0.499–0.503 µm", "scanner 2", "JPEG 4:2:0, quality 90"],
         ["0.25 µm", "scanner not stated", "lossless"],

@@ -1,7 +1,7 @@
 import pytest
 
 from helpers.errors import InputError
-from helpers.study.study import open_study
+from helpers.study.runner.study import open_study
 
 GOOD = "cohorts:\n  c:\n    kind: tau_burdens\n    table: t.csv\n"
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.study.cohorts import freeze, load_cohort
-from helpers.study.study import open_study
+from helpers.study.runner.planning import freeze
+from helpers.study.runner.study import open_study
 from studies import pathbook, write_study
 
 NAN = np.nan
@@ -14,7 +14,7 @@ DONORS = "case_id,dementia,braak,cerad,at8\n007,1,4,2,1.5\n7,0,2,0,0.25\nNA,,5,,
 
 
 def load(folder, kind, rows, extra=""):
-    return load_cohort(open_study(write_study(folder, kind, rows, extra)), "c")
+    return open_study(write_study(folder, kind, rows, extra)).load("c")
 
 
 def donors(n=40, **columns):
@@ -129,7 +129,7 @@ def test_the_manifest_can_ask_for_them_and_its_choice_makes_a_page_stale(tmp_pat
     fingerprints = set()
     for keys in ("features: [thal, cdr_sb, q7]", "features: [thal, cdr_sb]\n    non_standard: [q7]"):
         study = open_study(write_study(tmp_path, "donors", leaky(), f"    {keys}\n"))
-        found = load_cohort(study, "c")
+        found = study.load("c")
         assert list(found.rows)[2:] == ["thal", "cdr_sb", "q7"] and "gives the outcome away" in " ".join(found.notes)
         fingerprints.add(freeze(study, found, found.rows)[1])
     assert len(fingerprints) == 2
@@ -175,7 +175,7 @@ def test_check_says_what_a_small_cohort_still_needs(tmp_path):
 
 @pytest.mark.parametrize(("name", "outcomes", "braak"), [("sea_ad", [42, 42], 378), ("allen_donors", [57, 50], 366)])
 def test_the_public_cohorts_hold_no_clinical_feature(mirror, tmp_path, name, outcomes, braak):
-    found = load_cohort(open_study(None, out=tmp_path), name)
+    found = open_study(None, out=tmp_path).load(name)
     assert not found.problems and np.bincount(found.rows["dementia"].astype(int)).tolist() == outcomes
     assert found.rows["Braak stage"].sum() == braak
     assert not found.rows.attrs["left_out"] and not any("leave out" in note for note in found.notes)

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from helpers.study import shipped
+from helpers import shipped
+from helpers.study.chapter.scratch import Scratch
 from helpers.study.output import holding, write_stamp
-from helpers.study.scratch import Scratch
 from planted import Scene, write_svs
 from studies import contents, papermill, pathbook, write_study
 

@@ -9,10 +9,10 @@ import pytest
 from rich.console import Console
 
 from helpers.errors import ChapterFailed, InputError
-from helpers.study import runner
-from helpers.study.notebooks import all_notebooks
 from helpers.study.output import holding
-from helpers.study.study import open_study
+from helpers.study.runner import running
+from helpers.study.runner.notebooks import all_notebooks
+from helpers.study.runner.study import open_study
 from studies import write_study
 
 TABLE = "slide_id,region,burden\na,tissue,0.1\n"
@@ -41,7 +41,7 @@ def run(tmp_path):
         console = Console(file=io.StringIO())
         study = open_study(manifest, notebooks=tmp_path, **options)
         with holding(study.out, console.print) as output:
-            runner.run_study(study, output, console)
+            running.run_study(study, output, console)
         return [
             line.split()[1]
             for line in console.file.getvalue().splitlines()

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from helpers.errors import Unavailable
-from helpers.study.manifest import Source
+from helpers.study.cohorts.manifest import Source
 from helpers.study.sources import Fetch
 from studies import pathbook, result
 

@@ -4,10 +4,11 @@ import pandas as pd
 import pytest
 
 from helpers.errors import InputError
-from helpers.study import sheets
-from helpers.study.kinds import KINDS, Number
-from helpers.study.sheets import read_csv, read_sheet, write_csv
-from helpers.study.tables import check_table
+from helpers.study.cohorts import sheets
+from helpers.study.cohorts.cells import Number
+from helpers.study.cohorts.kinds import kind_named
+from helpers.study.cohorts.sheets import read_csv, read_sheet, write_csv
+from helpers.study.cohorts.tables import check_table
 
 CLEAN = "slide_id,region,burden,diagnosis\n007,cortex,0.125,AD\n7,white_matter,0.5,AD\nNA,cortex,0.25,Pick\n"
 IDS = [
@@ -32,8 +33,8 @@ IDS = [
 def load(path, content=None, kind="tau_burdens", renames=None):
     if content is not None:
         path.write_text(content, encoding="utf-8", newline="")
-    expected = [(renames or {}).get(name, name) for name in KINDS[kind].columns]
-    return check_table(read_sheet(path, expected), KINDS[kind], path, renames)
+    expected = [(renames or {}).get(name, name) for name in kind_named(kind).layout.columns]
+    return check_table(read_sheet(path, expected), kind_named(kind).layout, path, renames)
 
 
 SAVED = {

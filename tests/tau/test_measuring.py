@@ -4,10 +4,10 @@ import pytest
 import shapely
 from skimage.measure import label
 
-from helpers.slides.regions import CORTEX, WHITE_MATTER, drawn_map
+from helpers.slides.regions import CORTEX, WHITE_MATTER, StainMaps, drawn_map
+from helpers.study.chapter.aggregates import labelled_by_user, read_labels
 from helpers.tau.aggregates import measure_aggregates
 from helpers.tau.burden import depth_profile, measure_burden
-from helpers.tau.labels import labelled_by_user, read_labels
 from helpers.tau.objects import join_seams, split_tile
 from planted import Scene, opened, write_tiff
 
@@ -22,19 +22,19 @@ def planted(tmp_path_factory):
 
 @pytest.mark.parametrize("tile_px", [97, 256])
 def test_burden_and_aggregates_do_not_depend_on_the_tile_size(planted, tile_px):
-    _, section, codes = planted
-    tiled, whole = (measure_burden(section, codes, 0.25, tile_px=size) for size in (tile_px, 4096))
+    _, section, region_map = planted
+    tiled, whole = (measure_burden(section, region_map, 0.25, tile_px=size) for size in (tile_px, 4096))
     pd.testing.assert_frame_equal(tiled.table, whole.table, check_exact=True)
     assert np.array_equal(tiled.stained, whole.stained)
     pd.testing.assert_frame_equal(
-        *(measure_aggregates(section, codes, 0.25, tile_px=size) for size in (tile_px, 4096)), check_exact=True
+        *(measure_aggregates(section, region_map, 0.25, tile_px=size) for size in (tile_px, 4096)), check_exact=True
     )
 
 
 def test_aggregates_are_the_planted_objects_and_their_outlines_have_their_areas(planted):
-    scene, section, codes = planted
-    found = measure_aggregates(section, codes, 0.25, tile_px=200, outlines=True)
-    areas = np.bincount(label(scene.stained & (codes.repeat(2, 0).repeat(2, 1)[:1203, :1203] > 0)).ravel())[1:] / 4
+    scene, section, region_map = planted
+    found = measure_aggregates(section, region_map, 0.25, tile_px=200, outlines=True)
+    areas = np.bincount(label(scene.stained & (region_map.repeat(2, 0).repeat(2, 1)[:1203, :1203] > 0)).ravel())[1:] / 4
     assert sorted(found["area_um2"]) == sorted(areas[(areas >= 7.5) & (areas <= 2500)])
     assert found["extent_um"].max() > 400, "the long thread is measured whole"
     outlines = shapely.from_wkb(found["outline"])
@@ -43,9 +43,9 @@ def test_aggregates_are_the_planted_objects_and_their_outlines_have_their_areas(
 
 
 def test_the_sensitivity_curve_is_the_burden_at_each_threshold(planted):
-    _, section, codes = planted
-    curve = measure_burden(section, codes, 0.25).sensitivity.set_index("threshold")["burden"]
-    assert [measure_burden(section, codes, cut).table["burden"][0] for cut in (0.25, 0.6)] == curve[
+    _, section, region_map = planted
+    curve = measure_burden(section, region_map, 0.25).sensitivity.set_index("threshold")["burden"]
+    assert [measure_burden(section, region_map, cut).table["burden"][0] for cut in (0.25, 0.6)] == curve[
         [0.25, 0.6]
     ].tolist()
 
@@ -70,11 +70,11 @@ def test_joining_seams_gives_the_objects_of_the_whole_image(seed):
 
 def test_the_depth_profile_follows_a_planted_gradient():
     x = np.tile(np.arange(100), (100, 1))
-    codes = np.where(x < 50, CORTEX, WHITE_MATTER)
-    profile = depth_profile(codes, (x + 0.5) / 100, cell_um=8, step_um=80, n_steps=3)
+    region_map = np.where(x < 50, CORTEX, WHITE_MATTER)
+    profile = depth_profile(StainMaps(region_map, (x + 0.5) / 100, cell_um=8), step_um=80, n_steps=3)
     assert profile["distance_um"].tolist() == [-200, -120, -40, 40, 120, 200]
     assert profile["burden"].to_numpy() == pytest.approx(0.5 + profile["distance_um"] / 800)
-    assert depth_profile(codes * (abs(x - 50) > 20), x / 100, 8, 80, 3).empty
+    assert depth_profile(StainMaps(region_map * (abs(x - 50) > 20), x / 100, 8), 80, 3).empty
 
 
 def test_a_users_labels_go_to_the_objects_at_their_points(tmp_path):

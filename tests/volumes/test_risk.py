@@ -1,18 +1,18 @@
 """Risk models and attributions, on bags of features in which a few patches are marked."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from lifelines.utils import concordance_index
+from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 
+from helpers.charts import show_at_risk
 from helpers.errors import InputError
 from helpers.learning.survival import survival_loss
 from helpers.volumes.attribution import attributions
-from helpers.volumes.curves import show_halves
-from helpers.volumes.outcomes import concordance, summarise
+from helpers.volumes.outcomes import concordance, estimate_of, has_hazard_ratio, split_at_median
 from helpers.volumes.risk import fit_risk, load_models, outcome_folds, save_models
 
 OPTIONS = {"steps": 100, "max_drawn": 16, "seed": 0, "device": "cpu"}
@@ -32,17 +32,15 @@ def cohort(n=60, seed=0):
 
 
 def measured(risks, rows, outcome):
-    return summarise(concordance(risks.to_frame(0), rows, outcome, n_resamples=200, seed=0)[0])
+    return estimate_of(concordance(risks.to_frame(0), rows, outcome, n_resamples=200, seed=0)[0])
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_concordance_agrees_with_scikit_learn_and_lifelines_with_ties(seed):
     rows, rng = cohort(seed=seed)[0].round({"time": 1}), np.random.default_rng(seed)
     risks = rows["label"] + rng.integers(3, size=len(rows))
-    assert measured(risks, rows, "label")["ours"] == pytest.approx(roc_auc_score(rows["label"], risks))
-    assert measured(risks, rows, "time")["ours"] == pytest.approx(
-        concordance_index(rows["time"], -risks, rows["event"])
-    )
+    assert measured(risks, rows, "label").value == pytest.approx(roc_auc_score(rows["label"], risks))
+    assert measured(risks, rows, "time").value == pytest.approx(concordance_index(rows["time"], -risks, rows["event"]))
 
 
 def test_the_survival_loss_is_the_likelihood_of_the_life_table():
@@ -60,7 +58,7 @@ def test_marked_patches_are_learned_attributed_and_saved(tmp_path, outcome, leas
     rows.loc[["000", "001"], ["label", "time", "event"]] = np.nan
     fitted = fit_risk(bags, rows, outcome_folds(rows, 0), outcome, **OPTIONS)
     risks = fitted.risks(bags)
-    assert measured(risks, rows, outcome)["ours"] > least
+    assert measured(risks, rows, outcome).value > least
     assert risks["001"] > risks["000"], "cases with no outcome get a risk too"
     for name in ("003", "005", "007"):
         shares, change = attributions(fitted.of(name), bags[name])
@@ -83,23 +81,18 @@ def test_three_copies_of_each_volume_change_nothing_and_leak_nothing():
             measured(fit_risk(own, table, outcome_folds(table, 0), "time", **OPTIONS).risks(own), table, "time")
         )
     assert found[1] == pytest.approx(found[0], abs=1e-3)
-    assert found[0]["low"] < 0.5
+    assert found[0].low < 0.5
 
 
-def test_halves_recover_a_hazard_ratio_and_give_none_where_it_is_infinite():
-    rows, (figure, axes) = cohort(400)[0], plt.subplots(3)
-    found = show_halves(axes[0], rows["label"], rows, "")[0]
-    assert found["low"] < np.exp(2) < found["high"] and found["p"] < 1e-6
-    assert np.isnan(show_halves(axes[1], -rows["time"], rows, "")[0]["ours"])
-    assert np.isnan(show_halves(axes[2], rows["time"] * 0, rows, "")[0]["p"])
-    plt.close(figure)
+def test_halves_have_a_hazard_ratio_unless_it_is_infinite_or_one_half_is_empty():
+    rows = cohort(400)[0]
+    halves = split_at_median(rows["label"], rows)
+    assert halves["higher"].tolist() == (rows["label"] == 1).tolist() and has_hazard_ratio(halves)
+    assert not has_hazard_ratio(split_at_median(-rows["time"], rows))
+    assert not has_hazard_ratio(split_at_median(rows["time"] * 0, rows))
 
 
 def test_the_numbers_at_risk_count_the_cases_at_the_start_of_each_period():
-    from matplotlib.figure import Figure
-
-    from helpers.volumes.curves import show_at_risk
-
     ax = Figure().subplots()
     ax.set(xlim=(0, 20), xticks=[0, 5, 10, 20])
     show_at_risk(ax, {"all": np.array([0, 3, 10, 10, 20])})

@@ -9,13 +9,13 @@ from safetensors.torch import save_file
 from scipy import ndimage
 from torchvision.models import video
 
-from helpers.errors import SlideError, Unavailable
+from helpers.errors import Unavailable, VolumeError
 from helpers.learning.encoders import Encoder
 from helpers.volumes import encoders, reader
-from helpers.volumes.patches import cuboid_features, patch_corners, read_patches
+from helpers.volumes.patches import cuboid_features, grid_corners, read_patches
 from helpers.volumes.reader import Volume
 from helpers.volumes.sampling import Sampling, fitting_patch
-from helpers.volumes.survey import Specimen, survey
+from helpers.volumes.survey import Specimen, survey_volume
 
 SAMPLING = Sampling(patch=(8, 32, 32))
 SHAPE = (16, 160, 200)
@@ -25,7 +25,7 @@ CUBOIDS = np.random.default_rng(0).integers(0, 256, (2, 8, 32, 32, 3), np.uint8)
 def specimen(folder, voxels):
     tifffile.imwrite(folder / "v.tif", voxels, photometric="minisblack")
     volume = Volume(folder / "v.tif")
-    return Specimen(volume, survey(volume, SAMPLING), SAMPLING)
+    return Specimen(volume, survey_volume(volume, SAMPLING), SAMPLING)
 
 
 def texture():
@@ -57,13 +57,13 @@ def test_tissue_is_found_with_its_lumen_and_its_dim_half(tmp_path, empty, dim, b
 def test_tissue_from_face_to_face_is_all_tissue_and_all_covered(tmp_path):
     found = specimen(tmp_path, (120 + 20 * texture()[0]).astype(np.uint8)[:, :, :180])
     covered = np.zeros(found.survey.shape, bool)
-    for z, y, x in patch_corners(found.survey, SAMPLING):
+    for z, y, x in grid_corners(found.survey, SAMPLING):
         covered[z : z + 8, y : y + 32, x : x + 32] = True
     assert found.survey.tissue.all() and covered.all()
 
 
 def test_a_blank_volume_is_refused(tmp_path):
-    with pytest.raises(SlideError, match="blank"):
+    with pytest.raises(VolumeError, match="blank"):
         specimen(tmp_path, np.full(SHAPE, 7, np.uint8))
 
 
@@ -73,7 +73,7 @@ def test_features_do_not_depend_on_bit_depth_or_on_how_much_is_read_at_once(tmp_
     monkeypatch.setattr(reader, "BLOCK_BYTES", 1000)
     deeper = specimen(tmp_path, voxels.astype(np.uint16) * 128 + 500)
     assert np.array_equal(cuboid_features(deeper, encoder=encoder).features, expected.features)
-    corners = patch_corners(deeper.survey, SAMPLING, overlap=2)
+    corners = grid_corners(deeper.survey, SAMPLING, overlap=2)
     for (z, y, x), patch in zip(corners, read_patches(deeper, corners, SAMPLING.patch), strict=True):
         assert np.array_equal((patch[..., 0] - 500) // 128, voxels[z : z + 8, y : y + 32, x : x + 32])
 
@@ -120,12 +120,12 @@ def test_r2plus1d_loads_from_a_file_and_never_keeps_random_weights(tmp_path):
     net.fc = torch.nn.Identity()
     with torch.no_grad():
         expected = net(prepare(torch.from_numpy(CUBOIDS).permute(0, 1, 4, 2, 3))).numpy()
-    encoder = encoders.cuboid_encoder("r2plus1d_18-local.safetensors", tmp_path)
+    encoder = encoders.load_cuboid_encoder("r2plus1d_18-local.safetensors", tmp_path)
     assert encoder.way == "video"
     assert encoder.encode(CUBOIDS)[:, -512:] == pytest.approx(expected, rel=1e-3, abs=1e-4)
     save_file(net.stem.state_dict(), tmp_path / "r2plus1d_18-part.safetensors")
     with pytest.raises(Unavailable, match="could not be loaded"):
-        encoders.cuboid_encoder("r2plus1d_18-part.safetensors", tmp_path)
+        encoders.load_cuboid_encoder("r2plus1d_18-part.safetensors", tmp_path)
 
 
 @pytest.mark.parametrize("tissue_px", [6, 30, 75])

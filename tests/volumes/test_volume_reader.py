@@ -10,10 +10,10 @@ import zarr
 from PIL import Image
 from skimage.transform import downscale_local_mean
 
-from helpers.errors import SlideError
+from helpers.errors import VolumeError
 from helpers.volumes import formats
+from helpers.volumes.raw import NeedsColumn
 from helpers.volumes.reader import Volume
-from helpers.volumes.stored import NeedsColumn
 
 ZYX = np.random.default_rng(0).integers(0, 60000, (12, 20, 24), np.uint16)
 ZYXC = np.stack([ZYX, ZYX[::-1]], -1)
@@ -176,6 +176,6 @@ def cut_short(path):
     ],
 )
 def test_a_damaged_volume_is_refused_with_its_cause_and_no_path(tmp_path, spoil, cause):
-    with pytest.raises(SlideError, match=cause) as error, Volume(spoil(tmp_path) or tmp_path) as volume:
+    with pytest.raises(VolumeError, match=cause) as error, Volume(spoil(tmp_path) or tmp_path) as volume:
         volume.read((0, 0, 0), volume.shape)
     assert tmp_path.name not in str(error.value)

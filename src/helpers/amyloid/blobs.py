@@ -16,7 +16,7 @@ MIN_AREA_UM2 = {"cored": 0, "diffuse": 0, "caa": 1000}
 APART_UM = 24  # two peaks of one cored blob are two plaques if they are farther apart
 
 
-def steps(confidence: np.ndarray, kind: str, cell_um: float) -> dict[str, np.ndarray]:
+def cleaning_steps(confidence: np.ndarray, kind: str, cell_um: float) -> dict[str, np.ndarray]:
     """Return each step from uint8 heatmaps (rows, columns, 3) to one kind's mask, by name and in order."""
     heat = confidence[..., PLAQUE_KINDS.index(kind)]
     if kind == "diffuse":  # a deposit that is almost cored, but not enough to count as that, is still a plaque
@@ -37,7 +37,7 @@ def find_deposits(
     """
     tables, blobs, taken = [], {}, np.zeros(confidence.shape[:2], bool)
     for kind in sorted(thresholds, key=lambda kind: kind == "diffuse"):
-        smooth, *_, mask = steps(confidence, kind, cell_um).values()
+        smooth, *_, mask = cleaning_steps(confidence, kind, cell_um).values()
         labels, stats = pieces(opened(mask & ~taken, CROSS) if kind == "diffuse" else mask)
         rows, columns = _peaks(smooth, labels, round(APART_UM / cell_um) if kind == "cored" else None)
         large = stats[labels[rows, columns], cv2.CC_STAT_AREA] * cell_um**2 >= MIN_AREA_UM2[kind]

@@ -6,15 +6,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import pandas as pd
+import shapely
 
 from helpers.amyloid.blobs import find_deposits
 from helpers.amyloid.fields import densest_fields
 from helpers.amyloid.heatmaps import Heatmaps
+from helpers.amyloid.labels import QUPATH_CLASSES
+from helpers.slides.geometry import Feature
 from helpers.slides.masks import stretched
 from helpers.slides.regions import CODES, OUTSIDE, region_masks
-from helpers.slides.scan import Section
+from helpers.slides.tiles import Section
 from helpers.vocabulary import PLAQUE_KINDS
 
+SCORE_PIXEL_MM2 = 0.008**2  # the paper counts per 1,000 heatmap pixels of 8 µm
 MIN_STAINED_UM2 = 20  # under a blob; with less it is dust, pigment or a cluster of nuclei
 
 
@@ -28,24 +32,24 @@ class Counted:
 def count_deposits(
     section: Section,
     maps: Heatmaps,
-    codes: np.ndarray,
+    region_map: np.ndarray,
     thresholds: Mapping[str, float],
     field_mm2: float,
     n_fields: int,
 ) -> Counted:
-    """Count the deposits of a slide's heatmaps within its region map `codes`.
+    """Count the deposits of a slide's heatmaps within its region map `region_map`.
 
     A deposit belongs to the region and the fields that its peak lies in. `count_touching` follows the paper instead,
     where a deposit counts in a region if any of its blob does.
     """
     cell_um, (down, across) = maps.cell_um, section.slide.sides_um
     regions = stretched(
-        codes, *(((np.arange(n) + 0.5) * cell_um / section.survey.cell_um).astype(int) for n in maps.stained.shape)
+        region_map, *(((np.arange(n) + 0.5) * cell_um / section.survey.cell_um).astype(int) for n in maps.stained.shape)
     )
     found, blobs = find_deposits(maps.confidence, cell_um, thresholds)
     found["row"], found["column"] = ((found[name] // cell_um).astype(int) for name in ("y_um", "x_um"))
     found["code"] = regions[found["row"], found["column"]]
-    masks, stained = region_masks(codes), maps.stained > 0
+    masks, stained = region_masks(region_map), maps.stained > 0
     within = {name: regions != OUTSIDE if name == "tissue" else regions == CODES[name] for name in masks}
     measures = {
         name: (section.survey.area_mm2(masks[name]), cv2.mean(maps.stained, inside.view(np.uint8))[0] / 255)
@@ -75,6 +79,48 @@ def count_deposits(
         pd.DataFrame(counts, columns=["region", "kind", "count", "count_touching", "area_mm2", "stained_fraction"]),
         _in_units(pd.concat(fields, ignore_index=True), cell_um, down, across),
     )
+
+
+def stack_counts(counted: Mapping[str, Counted]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Return the plaques, counts and fields of all slides, with `slide_id`; the last two with `per_mm2` and `score`."""
+    tables = []
+    for part in ("plaques", "counts", "fields"):
+        by_slide = {name: getattr(found, part) for name, found in counted.items()}
+        tables.append(pd.concat(by_slide, names=["slide_id"]).reset_index(level=0).reset_index(drop=True))
+    plaques, counts, fields = tables
+    for table in (counts, fields):
+        table["per_mm2"] = table["count"] / table["area_mm2"]
+        table["score"] = 1000 * table["per_mm2"] * SCORE_PIXEL_MM2
+    order = [
+        "slide_id",
+        "region",
+        "kind",
+        "count",
+        "area_mm2",
+        "per_mm2",
+        "score",
+        "stained_fraction",
+        "count_touching",
+    ]
+    return plaques, counts[order], fields
+
+
+def in_pixels(table: pd.DataFrame) -> pd.DataFrame:
+    """Return plaques or fields as the result files have them, with places in pixels alone."""
+    return table.drop(columns=table.filter(like="_um"))
+
+
+def qupath_features(counted: Counted) -> dict[str, list[Feature]]:
+    """Return a slide's `plaques` as points, and those of its `fields` that hold any as rectangles."""
+    plaques: list[Feature] = []
+    for kind, x, y, confidence in counted.plaques[["kind", "x_px", "y_px", "confidence"]].to_numpy():
+        plaques.append((QUPATH_CLASSES[kind], shapely.Point(x, y), {"confidence": confidence}))
+    fields: list[Feature] = []
+    for field in counted.fields.query("count > 0").to_dict("records"):
+        left, top = field["left_px"], field["top_px"]
+        square = shapely.box(left, top, left + field["width_px"], top + field["height_px"])
+        fields.append((f"Densest {field['kind']}", square, {"rank": field["rank"], "count": field["count"]}))
+    return {"plaques": plaques, "fields": fields}
 
 
 def _in_units(fields: pd.DataFrame, cell_um: float, down: float, across: float) -> pd.DataFrame:

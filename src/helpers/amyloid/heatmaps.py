@@ -9,8 +9,8 @@ import torch
 
 from helpers.amyloid.network import ABSORBANCE, PlaqueNet
 from helpers.errors import SlideError
-from helpers.learning.device import mixed_precision, sent
-from helpers.slides.scan import Section, Tile, scan
+from helpers.learning.device import mixed_precision, to_device
+from helpers.slides.tiles import Section, Tile, scan
 from helpers.vocabulary import PLAQUE_KINDS
 
 
@@ -25,7 +25,7 @@ class Heatmaps:
 
 def _confidence(networks: Sequence[PlaqueNet], absorbance: np.ndarray) -> np.ndarray:
     device = networks[0].device
-    images = sent(absorbance, device)[None].permute(0, 3, 1, 2)
+    images = to_device(absorbance, device)[None].permute(0, 3, 1, 2)
     with torch.inference_mode(), mixed_precision(device):
         mean = torch.stack([network.densely(images)[0].sigmoid() for network in networks]).mean(0)
         return (mean * 255).round().byte().permute(1, 2, 0).cpu().numpy()
@@ -43,7 +43,9 @@ def image_confidence(networks: Sequence[PlaqueNet], rgb: np.ndarray) -> np.ndarr
     return _confidence(networks, cv2.LUT(_whole_cells(rgb, a.stride_px, a.margin_px, a.margin_px, 255), ABSORBANCE))
 
 
-def heatmaps(section: Section, networks: Sequence[PlaqueNet], stain_threshold: float, tile_px: int = 512) -> Heatmaps:
+def slide_heatmaps(
+    section: Section, networks: Sequence[PlaqueNet], stain_threshold: float, tile_px: int = 512
+) -> Heatmaps:
     """Run the networks over a slide's tissue. A pixel is stained from a chromogen density of `stain_threshold`."""
     a = networks[0].architecture
     if section.slide.mpp > 1.5 * a.mpp:

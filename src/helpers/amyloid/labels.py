@@ -9,9 +9,10 @@ import pandas as pd
 import shapely
 
 from helpers.errors import InputError, SlideError
-from helpers.slides.annotations import read_shapes
+from helpers.slides.annotations import read_annotations
 from helpers.slides.geometry import write_geojson
 from helpers.slides.reader import Slide
+from helpers.threads import prefetch
 from helpers.vocabulary import PLAQUE_KINDS, region_named
 
 EDGES = ["left", "top", "right", "bottom"]
@@ -53,14 +54,16 @@ def read_boxes(path: Path, slide: Slide) -> pd.DataFrame:
     """
     rows = []
     down, across = slide.sides_um
-    for shape in read_shapes(path, slide.origin):
+    for shape in read_annotations(path, slide.origin):
         kind = _kind(shape.label)
         if kind is None and region_named(shape.label) is None:
             raise InputError(
                 f"{path.name}: a shape has the class '{shape.label}'. "
                 f"Class each one as {', '.join(QUPATH_CLASSES.values())}, or delete it."
             )
-        for part in shapely.get_parts(shape.geometry) if kind else []:
+        if kind is None:
+            continue
+        for part in shapely.get_parts(shape.geometry):
             grow = np.array([-1, -1, 1, 1]) * POINT_BOX_UM / 2 * (part.geom_type == "Point")
             rows.append((kind, *(np.array(part.bounds) * (across, down, across, down) + grow)))
     return pd.DataFrame(rows, columns=["kind", *EDGES]).astype(dict.fromkeys(EDGES, float))
@@ -77,7 +80,7 @@ def centres(boxes: pd.DataFrame) -> np.ndarray:
     return boxes[EDGES].to_numpy(float).reshape(-1, 2, 2).mean(axis=1)
 
 
-def holds(boxes: pd.DataFrame, points: np.ndarray) -> np.ndarray:
+def in_boxes(boxes: pd.DataFrame, points: np.ndarray) -> np.ndarray:
     """Return (points, boxes): whether each x, y lies in each box."""
     edges = boxes[EDGES].to_numpy(float)
     return ((points[:, None] >= edges[:, :2]) & (points[:, None] <= edges[:, 2:])).all(axis=2)
@@ -104,6 +107,18 @@ def read_fields(row: pd.Series, mpp: float) -> list[LabelledField]:
     except SlideError as error:
         raise InputError(f"{name}, of slide '{row['slide_id']}': {error}") from error
     return fields
+
+
+def read_tiles(table: pd.DataFrame, mpp: float) -> pd.DataFrame:
+    """Return a row for each labelled `field` of a table's images, with its area and its boxes of `cored` and `caa`."""
+    parts = list(prefetch(lambda at: read_fields(table.loc[at], mpp), table.index))
+    described = ["slide_id", "case_id", "site", "split", "brain_region", "antibody"]
+    tiles = table.loc[table.index.repeat([len(fields) for fields in parts]), described].reset_index(drop=True)
+    tiles["field"] = [field for fields in parts for field in fields]
+    tiles["mm²"] = [field.area_mm2 for field in tiles["field"]]
+    for kind in ("cored", "caa"):
+        tiles[kind] = [(field.boxes["kind"] == kind).sum() for field in tiles["field"]]
+    return tiles
 
 
 def _within(boxes: pd.DataFrame, window: np.ndarray) -> pd.DataFrame:

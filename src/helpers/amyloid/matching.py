@@ -1,16 +1,21 @@
 """Scoring detections against labelled boxes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import shapely
 
-from helpers.amyloid.labels import centres, holds
+from helpers.amyloid.counting import Counted
+from helpers.amyloid.labels import EDGES, centres, in_boxes, read_boxes
+from helpers.slides.reader import Slide
+from helpers.vocabulary import PLAQUE_KINDS
 
 COLUMNS = ["kind", "x_um", "y_um", "confidence", "boxed", "area_mm2"]
 
 
-def match(deposits: pd.DataFrame, boxes: pd.DataFrame, kinds: Sequence[str], area_mm2: float) -> pd.DataFrame:
+def match_boxes(deposits: pd.DataFrame, boxes: pd.DataFrame, kinds: Sequence[str], area_mm2: float) -> pd.DataFrame:
     """Return a row for each detection of these kinds, and one of confidence 0 for each box that none of them found.
 
     Detections are taken from the most confident down. One is `boxed` if its point lies in a box of its kind that is
@@ -22,9 +27,9 @@ def match(deposits: pd.DataFrame, boxes: pd.DataFrame, kinds: Sequence[str], are
         found = deposits[deposits["kind"] == kind].sort_values("confidence", ascending=False, kind="stable")
         points, wanted = found[["x_um", "y_um"]].to_numpy(float), boxes[boxes["kind"] == kind]
         middles, unmatched = centres(wanted), np.ones(len(wanted), bool)
-        ignored = holds(boxes[boxes["kind"] == "ignore"], points)
+        ignored = in_boxes(boxes[boxes["kind"] == "ignore"], points)
         for point, confidence, inside, skip in zip(
-            points, found["confidence"], holds(wanted, points), ignored, strict=True
+            points, found["confidence"], in_boxes(wanted, points), ignored, strict=True
         ):
             options = np.flatnonzero(inside & unmatched)
             if len(options):
@@ -36,7 +41,17 @@ def match(deposits: pd.DataFrame, boxes: pd.DataFrame, kinds: Sequence[str], are
     return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[1:], float) | {"boxed": bool})
 
 
-def curve(matches: pd.DataFrame, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:
+def match_slide(slide: Slide, counted: Counted, boxes_file: str) -> pd.DataFrame:
+    """Return `match_boxes` for a whole slide: within its `Field` rectangles if it has any, or else all its tissue."""
+    boxes = read_boxes(Path(boxes_file), slide)
+    deposits, area_mm2, fields = counted.plaques, counted.counts["area_mm2"].max(), boxes.query("kind == 'field'")
+    if len(fields):
+        deposits = deposits[in_boxes(fields, deposits[["x_um", "y_um"]].to_numpy(float)).any(axis=1)]
+        area_mm2 = shapely.union_all(shapely.box(*fields[EDGES].to_numpy().T)).area / 1e6
+    return match_boxes(deposits, boxes, PLAQUE_KINDS, area_mm2)
+
+
+def precision_recall(matches: pd.DataFrame, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:
     """Return `threshold` (falling), `precision`, `recall` and `f1`. `weights` (..., rows) count rows several times."""
     confidence, boxed = matches["confidence"].to_numpy(), matches["boxed"].to_numpy(bool)
     weights = np.ones(len(matches)) if weights is None else weights
@@ -49,12 +64,14 @@ def curve(matches: pd.DataFrame, weights: np.ndarray | None = None) -> dict[str,
     return {"threshold": confidence[order][ends], **rates}
 
 
-def scores(matches: pd.DataFrame, threshold: float, weights: np.ndarray | None = None) -> dict[str, np.ndarray]:
+def detection_scores(
+    matches: pd.DataFrame, threshold: float, weights: np.ndarray | None = None
+) -> dict[str, np.ndarray]:
     """Return average precision, and precision, recall, F1 and false alarms at a threshold. NaN where undefined."""
     weights = np.ones(len(matches)) if weights is None else weights
     boxed, passed = matches["boxed"].to_numpy(bool), matches["confidence"].to_numpy() >= threshold
     boxes, called, hits = weights @ boxed, weights @ passed, weights @ (boxed & passed)
-    points = curve(matches, weights)
+    points = precision_recall(matches, weights)
     area = (np.diff(points["recall"], prepend=0) * points["precision"]).sum(axis=-1)
     with np.errstate(invalid="ignore"):
         return {
@@ -66,24 +83,41 @@ def scores(matches: pd.DataFrame, threshold: float, weights: np.ndarray | None =
         }
 
 
-def summarise(matches: pd.DataFrame, threshold: float, *, n_resamples: int, seed: int) -> pd.DataFrame:
-    """Return `scores` of one kind as rows of `measure`, `ours`, `low` and `high`, with false alarms per mm².
+def scores_with_intervals(matches: pd.DataFrame, threshold: float, *, n_resamples: int, seed: int) -> pd.DataFrame:
+    """Return `detection_scores` of one kind as rows of `measure`, `ours`, `low` and `high`, with false alarms per mm².
 
     The 95 % intervals resample whole cases, by the column `case_id`, and need three of them.
     """
     case, names = pd.factorize(matches["case_id"])
     draws = np.random.default_rng(seed).multinomial(len(names), np.full(len(names), 1 / len(names)), n_resamples)
     weights = np.vstack([np.ones(len(names)), draws])[:, case]
-    found = scores(matches, threshold, weights)
+    found = detection_scores(matches, threshold, weights)
     found["false alarms per mm²"] = found.pop("false alarms") / (weights @ matches["area_mm2"].to_numpy())
     values = pd.DataFrame(found)
     limits = values[1:].quantile([0.025, 0.975]).T.set_axis(["low", "high"], axis=1) * (1 if len(names) > 2 else np.nan)
     return values.iloc[0].to_frame("ours").join(limits).reset_index(names="measure")
 
 
+def score_table(samples: Mapping[str, pd.DataFrame], threshold: float, *, n_resamples: int, seed: int) -> pd.DataFrame:
+    """Return a row for each named table of matches: its cases and boxes, and each measure with `low` and `high`."""
+    rows = []
+    for name, matches in samples.items():
+        measures = scores_with_intervals(matches, threshold, n_resamples=n_resamples, seed=seed).set_index("measure")
+        row = {
+            "sample": name,
+            "cases": matches["case_id"].nunique(),
+            "boxes": matches["boxed"].sum(),
+            **measures["ours"],
+        }
+        for measure, found in measures.iterrows():
+            row |= {f"{measure} low": found["low"], f"{measure} high": found["high"]}
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
 def best_threshold(matches: pd.DataFrame) -> float:
     """Return the threshold of highest F1, in steps of 0.01. F1 is averaged over ±0.03, so that a spike cannot win."""
-    points, tried = curve(matches), np.arange(2, 99) / 100
+    points, tried = precision_recall(matches), np.arange(2, 99) / 100
     if not points["f1"].any():
         return 0.5
     f1 = np.r_[0, points["f1"]][np.searchsorted(-points["threshold"], -tried, side="right")]

@@ -23,6 +23,10 @@ class Detector:
     def architecture(self) -> Architecture:
         return self.networks[0].architecture
 
+    def thresholds_with(self, **chosen: float) -> dict[str, float]:
+        """Return a threshold for each kind that is named: the one given, or for 0 the detector's own."""
+        return {kind: value or self.thresholds[kind] for kind, value in chosen.items()}
+
 
 def save_detector(path: Path, detector: Detector) -> None:
     settings = {

@@ -12,7 +12,7 @@ from helpers.amyloid.labels import LabelledField
 from helpers.amyloid.network import Architecture, PlaqueNet
 from helpers.amyloid.windows import TARGET, UNKNOWN, boxed_spots, cut_windows, grid_spots
 from helpers.errors import InputError
-from helpers.learning.device import mixed_precision, one_thread, sent
+from helpers.learning.device import mixed_precision, one_thread, to_device
 
 BOXED = {"cored": 11, "diffuse": 2, "caa": 2}  # windows in a batch, of each kind that has boxes
 UNBOXED, HARD = 11, 8  # windows drawn by stain, and by how much the network mistakes them
@@ -20,17 +20,17 @@ LOSS_WEIGHTS = (1.0, 0.3, 0.5)
 
 
 @dataclass(frozen=True)
-class Recipe:
+class DetectorTraining:
     steps: int = 1600
     learning_rate: float = 4e-3
     mixup: float = 0.3  # the beta parameter for blending pairs of windows, which softens wrong labels; 0 for none
 
 
 @one_thread()
-def train(
+def train_network(
     fields: Sequence[LabelledField],
     architecture: Architecture,
-    recipe: Recipe,
+    recipe: DetectorTraining,
     *,
     seed: int,
     device: torch.device,
@@ -61,7 +61,7 @@ def train(
             alarms = [image_confidence([network.eval()], field.rgb)[..., ::2].max(axis=2).ravel() for field in fields]
             hard = draw((np.concatenate(alarms) + 0.1) ** 1.5, HARD)
         spots = np.vstack([*(rng.choice(boxed[kind], BOXED[kind]) for kind in boxed), unboxed[step], hard[step]])
-        windows = sent(cut_windows(fields, spots, architecture, rng), device)
+        windows = to_device(cut_windows(fields, spots, architecture, rng), device)
         targets = torch.from_numpy(spots[:, TARGET]).float().to(device)
         loss = _loss(network.train(), windows, targets, recipe.mixup, rng)
         optimiser.zero_grad()

@@ -1,1 +1,6 @@
 """What every learned model shares: folds by case, devices and saved weights."""
+
+import lazy_loader
+
+# __init__.pyi lists the names that notebooks may import from here. Each is loaded when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

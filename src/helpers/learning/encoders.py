@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from helpers.errors import Unavailable
-from helpers.learning.device import fast_bfloat16, sent
+from helpers.learning.device import fast_bfloat16, to_device
 from helpers.vocabulary import WEIGHT_SUFFIXES
 
 
@@ -58,7 +58,7 @@ class Encoder(nn.Module):
 
     def encode(self, images: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
-            return self(sent(images, self.mean.device)).cpu().numpy()
+            return self(to_device(images, self.mean.device)).cpu().numpy()
 
 
 def fold_norms(module: nn.Module) -> nn.Module:

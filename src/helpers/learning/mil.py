@@ -11,8 +11,8 @@ import pandas as pd
 import torch
 from torch import nn
 
-from helpers.learning.device import gpu_precision, one_thread, pick_device, sent
-from helpers.slides.threads import ahead
+from helpers.learning.device import gpu_precision, one_thread, pick_device, to_device
+from helpers.threads import prefetch
 
 Loss = Callable[[torch.Tensor, np.ndarray], torch.Tensor]  # of a batch's outputs, and the indices of its bags
 
@@ -25,7 +25,7 @@ class Bag(Protocol):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class MilTraining:
     """`published` is Vega et al.'s: sigmoid attention and SGD. Otherwise attention is gated, and AdamW anneals."""
 
     hidden: int = 64
@@ -37,9 +37,13 @@ class Recipe:
     weight_decay: float = 0.05
     published: bool = False
 
+    @classmethod
+    def as_published(cls, steps: int) -> "MilTraining":
+        return cls(steps=steps, hidden=1024, dropout=0, bags_per_step=1, rate=1e-4, published=True)
+
 
 @dataclass(frozen=True)
-class Pooled:
+class BagOutput:
     """What a model makes of one whole bag."""
 
     output: np.ndarray  # (outputs,)
@@ -71,7 +75,7 @@ class Standardise(nn.Module):
 class AttentionMIL(nn.Module):
     """`front` takes instances to `front.n_features` numbers: a `Standardise`, or an encoder that is trained too."""
 
-    def __init__(self, front: nn.Module, n_outputs: int, recipe: Recipe) -> None:
+    def __init__(self, front: nn.Module, n_outputs: int, recipe: MilTraining) -> None:
         super().__init__()
         self.front, hidden = front, recipe.hidden
         self.embed = nn.Sequential(nn.Linear(front.n_features, hidden), nn.GELU(), nn.Dropout(recipe.dropout))  # type: ignore[arg-type]
@@ -100,14 +104,14 @@ class AttentionMIL(nn.Module):
         """Take (bags, instances, ...) to (bags, outputs)."""
         return self.pool(*(part.unflatten(0, bags.shape[:2]) for part in self.instances(bags.flatten(0, 1))))
 
-    def read(self, bag: Bag) -> Pooled:
+    def predict(self, bag: Bag) -> BagOutput:
         batch = 4096 if isinstance(self.front, Standardise) else 64
         with torch.inference_mode():
             rows = np.array_split(np.arange(len(bag)), -(-len(bag) // batch))
-            parts = [self.instances(sent(bag[some], self.head.weight.device)) for some in rows]
+            parts = [self.instances(to_device(bag[some], self.head.weight.device)) for some in rows]
             embedding, attention = (torch.cat(part) for part in zip(*parts, strict=True))
             found = (self.pool(embedding, attention), self.head(embedding), attention[:, 0], embedding)
-            return Pooled(*(part.cpu().numpy() for part in found))
+            return BagOutput(*(part.cpu().numpy() for part in found))
 
 
 def class_loss(rows: pd.DataFrame, n_classes: int) -> Loss:
@@ -130,7 +134,7 @@ def fit_mil(
     loss: Loss,
     n_outputs: int,
     *,
-    recipe: Recipe,
+    recipe: MilTraining,
     seed: int,
     device: str,
 ) -> AttentionMIL:
@@ -157,9 +161,9 @@ def fit_mil(
             optimiser = torch.optim.AdamW(model.parameters(), recipe.rate, weight_decay=recipe.weight_decay, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe.steps, recipe.rate * recipe.published)
         draws = (draw() for _ in range(recipe.steps))
-        for chosen, batch in map(read, draws) if isinstance(front, Standardise) else ahead(read, draws):
+        for chosen, batch in map(read, draws) if isinstance(front, Standardise) else prefetch(read, draws):
             optimiser.zero_grad()
-            loss(model(sent(batch, target)), chosen).backward()
+            loss(model(to_device(batch, target)), chosen).backward()
             optimiser.step()
             schedule.step()
     return model.eval()
@@ -173,7 +177,7 @@ def fit_folds(
     encoder: nn.Module | None = None,
     folds: Sequence[int] = (),
     loss_for: Callable[[pd.DataFrame, int], Loss] = class_loss,
-    recipe: Recipe,
+    recipe: MilTraining,
     seed: int,
     device: str,
 ) -> dict[int, AttentionMIL]:

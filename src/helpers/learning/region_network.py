@@ -11,9 +11,9 @@ from helpers.learning.device import pick_device
 from helpers.learning.training import IGNORED, fit_labeller, probabilities
 from helpers.slides.masks import stretched, without_small
 from helpers.slides.regions import CORTEX, OUTSIDE, WHITE_MATTER
-from helpers.slides.scan import Section, Tile, scan
+from helpers.slides.tiles import Section, Tile, scan
 
-CLASSES = ("background", "cortex", "white matter")
+REGION_CLASSES = ("background", "cortex", "white matter")
 CROP_OUTPUTS = 5  # a training crop holds this many overlapping windows a side
 
 
@@ -27,7 +27,7 @@ class Design:
     rate: float
 
 
-DESIGNS = {"compact": Design(2, 64, 8, 5e-3), "paper": Design(0.5, 256, 16, 1e-3)}
+REGION_DESIGNS = {"compact": Design(2, 64, 8, 5e-3), "paper": Design(0.5, 256, 16, 1e-3)}
 
 
 def region_network(design: str) -> nn.Sequential:
@@ -43,19 +43,19 @@ def region_network(design: str) -> nn.Sequential:
     return nn.Sequential(*features, nn.AvgPool2d(7, 1), conv(32, 32, 1), nn.Conv2d(32, 3, 1))
 
 
-def class_labels(section: Section, codes: np.ndarray) -> np.ndarray:
-    """Return each cell's index in `CLASSES`. Tissue that was not outlined, and pen, are `IGNORED`."""
+def class_labels(section: Section, region_map: np.ndarray) -> np.ndarray:
+    """Return each cell's index in `REGION_CLASSES`. Tissue that was not outlined, and pen, are `IGNORED`."""
     labels = np.where(section.survey.tissue | section.survey.marks, IGNORED, 0).astype(np.uint8)
-    labels[codes == CORTEX], labels[codes == WHITE_MATTER] = 1, 2
+    labels[region_map == CORTEX], labels[region_map == WHITE_MATTER] = 1, 2
     return labels
 
 
 def sample_crops(
-    section: Section, codes: np.ndarray, *, design: str, n: int, seed: int
+    section: Section, region_map: np.ndarray, *, design: str, n: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return about `n` crops (n, 2, side, side), one in five centred on background, and their windows' labels."""
-    spec, survey, rng = DESIGNS[design], section.survey, np.random.default_rng(seed)
-    labels = class_labels(section, codes)
+    spec, survey, rng = REGION_DESIGNS[design], section.survey, np.random.default_rng(seed)
+    labels = class_labels(section, region_map)
     side = spec.field_px + spec.stride_px * (CROP_OUTPUTS - 1)
     centres = spec.field_px / 2 + spec.stride_px * np.arange(CROP_OUTPUTS)
     crops, targets = [], []
@@ -87,7 +87,7 @@ def train_region_network(
         balance=1,
         steps=steps,
         batch=32,
-        rate=DESIGNS[design].rate,
+        rate=REGION_DESIGNS[design].rate,
         seed=seed,
         device=device,
     )
@@ -97,7 +97,7 @@ def dense_map(
     section: Section, networks: list[nn.Module], *, design: str, device: str, tile_px: int = 512
 ) -> np.ndarray:
     """Return the networks' mean probabilities (rows, columns, 3) for windows one stride apart; 0 far from tissue."""
-    spec, stride = DESIGNS[design], DESIGNS[design].stride_px
+    spec, stride = REGION_DESIGNS[design], REGION_DESIGNS[design].stride_px
     networks = [network.to(pick_device(device)) for network in networks]
     dense = np.zeros((*(-(-n // stride) for n in section.slide.shape_at(spec.mpp)), 3), np.float32)
     margin = (spec.field_px - stride) // 2
@@ -121,7 +121,7 @@ def _raw_and_cleaned(
     section: Section, networks: list[nn.Module], *, design: str, smoothing_um: float, min_piece_mm2: float, device: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each cell's likeliest class as the networks give it, and the cleaned region map of the tissue."""
-    survey, spec = section.survey, DESIGNS[design]
+    survey, spec = section.survey, REGION_DESIGNS[design]
     dense, step_um = dense_map(section, networks, design=design, device=device), spec.stride_px * spec.mpp
     positions = [((np.arange(n) + 0.5) * survey.cell_um / step_um).astype(int) for n in survey.tissue.shape]
     side = int(smoothing_um / step_um) // 2 * 2 + 1
@@ -131,14 +131,16 @@ def _raw_and_cleaned(
     for _ in range(2):
         ours, theirs = survey.tissue & white, survey.tissue & ~white
         white = ~(without_small(ours, smallest) | (ours & ~without_small(survey.tissue, smallest))) | theirs
-    codes = np.where(survey.tissue, np.where(white, WHITE_MATTER, CORTEX), OUTSIDE).astype(np.uint8)
-    return stretched(dense.argmax(axis=2).astype(np.uint8), *positions), codes
+    region_map = np.where(survey.tissue, np.where(white, WHITE_MATTER, CORTEX), OUTSIDE).astype(np.uint8)
+    return stretched(dense.argmax(axis=2).astype(np.uint8), *positions), region_map
 
 
-def held_out_confusion(section: Section, codes: np.ndarray, networks: list[nn.Module], **options: Any) -> np.ndarray:
+def held_out_confusion(
+    section: Section, region_map: np.ndarray, networks: list[nn.Module], **options: Any
+) -> np.ndarray:
     """Return areas in mm² by outlined class and predicted class (2, 3, 3): before the clean-up, and after it."""
     raw, cleaned = _raw_and_cleaned(section, networks, **options)
-    labels = class_labels(section, codes)
+    labels = class_labels(section, region_map)
     known = labels != IGNORED
     pairs = (3 * labels[known] + predicted[known] for predicted in (raw, class_labels(section, cleaned)))
     return np.stack([np.bincount(pair, minlength=9).reshape(3, 3) for pair in pairs]) * section.survey.cell_um**2 / 1e6

@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from helpers.stats import Estimate
 
-def balanced(rows: np.ndarray, outcome: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+
+def undersample(rows: np.ndarray, outcome: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return some of `rows`, with the commoner of the outcomes 0 and 1 drawn down to the size of the other."""
     groups = [rng.permutation(rows[outcome[rows] == value]) for value in (0, 1)]
     return np.sort(np.concatenate([group[: min(map(len, groups))] for group in groups]))
@@ -28,8 +30,8 @@ def six_metrics(outcome: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     }
 
 
-def mean_of_splits(scores: ArrayLike, test_share: float) -> dict[str, float]:
-    """Return the mean (`ours`) of a score over random splits, and its 95 % interval (`low`, `high`).
+def mean_of_splits(scores: ArrayLike, test_share: float) -> Estimate:
+    """Return the mean over random splits of a score from 0 to 1, with its interval.
 
     The splits share their cases, so more of them cannot make the interval vanish: this is Nadeau and Bengio's
     corrected t interval. With a `test_share` of 0 it is the usual one, for independent repeats.
@@ -37,7 +39,7 @@ def mean_of_splits(scores: ArrayLike, test_share: float) -> dict[str, float]:
     values = np.asarray(scores, float)
     error = np.sqrt(values.var(ddof=1) * (1 / len(values) + test_share / (1 - test_share)))
     mean, half = float(values.mean()), float(stats.t.ppf(0.975, len(values) - 1) * error)
-    return {"ours": mean, "low": mean - half, "high": mean + half}
+    return Estimate(mean, max(mean - half, 0.0), min(mean + half, 1.0))
 
 
 def standardised(values: np.ndarray, train: np.ndarray) -> np.ndarray:

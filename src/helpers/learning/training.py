@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from helpers.learning.device import gpu_precision, pick_device, sent
+from helpers.learning.device import gpu_precision, pick_device, to_device
 
 IGNORED = 255  # a label that takes no part in the loss
 Loss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]  # of logits, labels and class weights
@@ -46,11 +46,11 @@ def fit_labeller(
         chosen, turns, step = rng.integers(len(images), size=batch), int(rng.integers(4)), rng.choice([1, -1])
         x, y = (np.rot90(array[chosen], turns, axes=(-2, -1))[..., ::step].copy() for array in (images, labels))
         gains = rng.lognormal(0, gain_spread, (batch, len(gain_spread))).astype(np.float32)[..., None, None]
-        inputs = (sent(x, target) * sent(gains, target)).contiguous(memory_format=torch.channels_last)
+        inputs = (to_device(x, target) * to_device(gains, target)).contiguous(memory_format=torch.channels_last)
         optimiser.zero_grad()
         with gpu_precision(target):
             logits = network(inputs)
-        loss(logits.float(), sent(y, target).long(), weights).backward()
+        loss(logits.float(), to_device(y, target).long(), weights).backward()
         optimiser.step()
         schedule.step()
     return network.cpu().eval()
@@ -60,4 +60,11 @@ def probabilities(network: torch.nn.Module, image: np.ndarray) -> np.ndarray:
     """Return the class probabilities (rows, columns, classes) of one float32 image (rows, columns, channels)."""
     device = next(network.parameters()).device
     with torch.inference_mode(), gpu_precision(device):
-        return network(sent(image, device).permute(2, 0, 1)[None])[0].float().softmax(0).permute(1, 2, 0).cpu().numpy()
+        return (
+            network(to_device(image, device).permute(2, 0, 1)[None])[0]
+            .float()
+            .softmax(0)
+            .permute(1, 2, 0)
+            .cpu()
+            .numpy()
+        )

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from helpers.amyloid.labels import EDGES, LabelledField, write_boxes
 from helpers.simulate.section import COARSE, MPP, Anatomy, draw_anatomy, noise, render, write_outlines, write_slide
 from helpers.slides.regions import CORTEX, OUTSIDE, WHITE_MATTER
-from helpers.slides.threads import ahead
+from helpers.threads import prefetch
 from helpers.vocabulary import CERAD_LEVELS, PLAQUE_KINDS, REAGAN_LEVELS
 
 
@@ -66,7 +66,7 @@ def write_cohort(folder: Path, settings: Settings) -> None:
         }
 
     cases = range(settings.cases_per_grade * len(CERAD_LEVELS))
-    pd.DataFrame(ahead(write_case, cases)).to_csv(folder / "table.csv", index=False)
+    pd.DataFrame(prefetch(write_case, cases)).to_csv(folder / "table.csv", index=False)
 
 
 def training_fields(n: int, mpp: float, seed: int) -> list[LabelledField]:
@@ -80,7 +80,7 @@ def training_fields(n: int, mpp: float, seed: int) -> list[LabelledField]:
         boxes[EDGES] *= MPP
         return LabelledField(f"training-{at + 1}", rgb, mpp, boxes)
 
-    return list(ahead(draw, range(n)))
+    return list(prefetch(draw, range(n)))
 
 
 def draw_amyloid(

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 from scipy.special import ndtr
 
-from helpers.study import shipped
+from helpers import shipped
 
 
 class Settings(BaseModel, extra="forbid"):
@@ -53,6 +53,11 @@ def draw_donors(settings: Settings) -> pd.DataFrame:
         features[name] = features[name].astype("Int64").where(rng.random(len(dementia)) < recorded[dementia])
     ids = [f"S{at + 1:04}" for at in range(len(dementia))]
     return pd.DataFrame({"case_id": ids, "dementia": dementia}).join(features)
+
+
+def new_donors(n_each: int, *, seed: int) -> pd.DataFrame:
+    """Return `n_each` donors with dementia and as many without."""
+    return draw_donors(Settings(dementia=n_each, no_dementia=n_each, seed=seed))
 
 
 def write_cohort(folder: Path, settings: Settings) -> None:

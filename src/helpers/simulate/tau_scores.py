@@ -30,7 +30,7 @@ TYPICAL = {  # the typical grade of each lesion, in PSP and then in CBD
     "red_nucleus": ((2.0, 2.1, 1.6, 1.9), (1.3, 1.1, 0.4, 1.8)),
     "midbrain_tectum": ((2.2, 2.0, 2.1, 2.0), (1.9, 1.1, 0.8, 2.1)),
 }
-SPREAD = {"case": 0.35, "region": 0.3, "lesion": 0.25, "score": 0.4}  # standard deviations, in grades
+GRADE_SPREAD = {"case": 0.35, "region": 0.3, "lesion": 0.25, "score": 0.4}  # standard deviations, in grades
 ATYPICAL = 0.05  # the share of each disease that lies half-way to the other
 
 
@@ -48,7 +48,9 @@ def draw_cases(settings: Settings) -> pd.DataFrame:
     n, regions, lesions = len(diagnosis), len(TYPICAL), len(LESIONS)
     means = np.where(rng.random((n, 1)) < ATYPICAL, typical.mean(axis=1), typical[diagnosis].T)
     shapes = {"case": (n, 1, 1), "region": (n, regions, 1), "lesion": (n, 1, lesions), "score": (n, regions, lesions)}
-    noise = np.sum(np.broadcast_arrays(*(rng.normal(0, SPREAD[name], shapes[name]) for name in SPREAD)), axis=0)
+    noise = np.sum(
+        np.broadcast_arrays(*(rng.normal(0, GRADE_SPREAD[name], shapes[name]) for name in GRADE_SPREAD)), axis=0
+    )
     scores = pd.DataFrame((means + noise.reshape(n, -1)).round().clip(0, 3).astype(int), columns=typical.index)
     return pd.DataFrame({"case_id": [f"S{at + 1:04}" for at in range(n)], "diagnosis": diagnosis}).join(scores)
 

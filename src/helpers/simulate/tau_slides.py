@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from helpers.simulate.section import COARSE, Anatomy, draw_anatomy, noise, render, write_outlines, write_slide
 from helpers.simulate.truth import AGGREGATE, ARTEFACT, Truth, write_truth
 from helpers.slides.regions import CORTEX, OUTSIDE, WHITE_MATTER
-from helpers.slides.threads import ahead
+from helpers.threads import prefetch
 
 
 class Settings(BaseModel, extra="forbid"):
@@ -34,7 +34,7 @@ PROFILES: dict[str, dict[str, object]] = {
 
 
 @dataclass(frozen=True)
-class Shape:
+class Stroke:
     """Medians, in pixels of 0.5 µm. `bend` is the turn in radians for each pixel of length."""
 
     length: float
@@ -43,9 +43,9 @@ class Shape:
     along_fibres: bool = False
 
 
-CURLED, STRAIGHT, ROUND = Shape(17, 3, 0.12), Shape(42, 3, 0.012, along_fibres=True), Shape(13, 9, 0.06)
-THREAD, TANGLE, TUFT, NUB = Shape(16, 3, 0.06), Shape(26, 14, 0.05), Shape(30, 3, 0.03), Shape(7, 4, 0.08)
-DISTRACTOR = Shape(9, 1, 0.1)
+CURLED, STRAIGHT, ROUND = Stroke(17, 3, 0.12), Stroke(42, 3, 0.012, along_fibres=True), Stroke(13, 9, 0.06)
+THREAD, TANGLE, TUFT, NUB = Stroke(16, 3, 0.06), Stroke(26, 14, 0.05), Stroke(30, 3, 0.03), Stroke(7, 4, 0.08)
+DISTRACTOR = Stroke(9, 1, 0.1)
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def write_cohort(folder: Path, settings: Settings) -> None:
             "white_matter": _burden(objects == AGGREGATE, anatomy.regions == WHITE_MATTER),
         }
 
-    rows = pd.DataFrame(ahead(write_case, range(len(cases))))
+    rows = pd.DataFrame(prefetch(write_case, range(len(cases))))
     rows[["slide_id", "diagnosis", "slope", "cortex", "white_matter"]].to_csv(folder / "planted.csv", index=False)
     rows[["slide_id", "path", "diagnosis", "regions", "batch"]].to_csv(folder / "table.csv", index=False)
 
@@ -152,7 +152,7 @@ def _fill(
     anatomy: Anatomy,
     region: int,
     burden: float,
-    mixture: dict[Shape, float],
+    mixture: dict[Stroke, float],
     patchiness: np.ndarray,
     rng: np.random.Generator,
 ) -> int:
@@ -170,7 +170,7 @@ def _fill(
     return added
 
 
-def _stroke(ink: np.ndarray, centres: np.ndarray, turns: np.ndarray, shape: Shape, rng: np.random.Generator) -> None:
+def _stroke(ink: np.ndarray, centres: np.ndarray, turns: np.ndarray, shape: Stroke, rng: np.random.Generator) -> None:
     """Draw a bent, tapering stroke at each x, y centre, heading in the direction `turns`."""
     n, joints = len(centres), 9
     step = rng.lognormal(np.log(shape.length), 0.35, (n, 1)) / (joints - 1)

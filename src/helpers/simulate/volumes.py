@@ -12,7 +12,7 @@ import pandas as pd
 import tifffile
 from pydantic import BaseModel, Field
 
-from helpers.slides.threads import ahead
+from helpers.threads import prefetch
 
 
 class Settings(BaseModel, extra="forbid"):
@@ -119,7 +119,7 @@ def write_cohort(folder: Path, settings: Settings) -> None:
         time, last_seen = -500 * np.log(1 - rng.random()) / np.exp(log_hazard), rng.uniform(0, FOLLOW_UP)
         return row | {"time": min(time, last_seen), "event": int(time <= last_seen), "log_hazard": log_hazard}
 
-    rows = pd.DataFrame(ahead(write_case, range(n * (1 + settings.second_modality))))
+    rows = pd.DataFrame(prefetch(write_case, range(n * (1 + settings.second_modality))))
     planted = rows.filter(["sample_id", "group", "log_hazard"])
     planted.assign(design=settings.design, shortcut=settings.shortcut).to_csv(folder / "planted.csv", index=False)
     rows.drop(columns=planted.columns[1:]).to_csv(folder / "table.csv", index=False)
@@ -128,3 +128,10 @@ def write_cohort(folder: Path, settings: Settings) -> None:
 def cell_types(volume: Path | str) -> np.ndarray:
     """Return the type of the cell wall at each voxel of a phantom, or 0."""
     return tifffile.imread(Path(volume).with_suffix(".types.tif"))
+
+
+def abnormal_excess(volume: Path | str, corners: np.ndarray, size: tuple[int, int, int]) -> np.ndarray:
+    """Return, for each cuboid of a phantom, its share of abnormal cell wall less its share of normal wall."""
+    types, (deep, high, wide) = cell_types(volume), size
+    excess = (types == ABNORMAL).astype(np.int8) - (types == NORMAL)
+    return np.array([excess[z : z + deep, y : y + high, x : x + wide].mean() for z, y, x in corners])

@@ -22,7 +22,7 @@ MAX_BYTES = 500_000_000
 
 
 @dataclass(frozen=True)
-class Shape:
+class Annotation:
     """One drawn thing, in x, y pixels at full resolution. A `negative` shape is cut out of its layer's others."""
 
     label: str
@@ -55,7 +55,7 @@ class Regions:
         return Regions(self.outlines, dict(ignored))
 
 
-def read_shapes(path: Path, origin: tuple[int, int] = (0, 0)) -> list[Shape]:
+def read_annotations(path: Path, origin: tuple[int, int] = (0, 0)) -> list[Annotation]:
     """Return a file's shapes, measured from the corner of the slide's scanned bounds, which lies at `origin`.
 
     QuPath, ImageScope and the DSA measure from that corner. ASAP and HALO measure from the corner of the whole file.
@@ -87,7 +87,9 @@ def read_shapes(path: Path, origin: tuple[int, int] = (0, 0)) -> list[Shape]:
         ) from error
     if root.find(".//Vertex") is not None:
         return shapes
-    return [Shape(s.label, affinity.translate(s.geometry, -origin[0], -origin[1]), s.layer, s.negative) for s in shapes]
+    return [
+        Annotation(s.label, affinity.translate(s.geometry, -origin[0], -origin[1]), s.layer, s.negative) for s in shapes
+    ]
 
 
 def read_regions(path: Path, origin: tuple[int, int] = (0, 0)) -> Regions:
@@ -98,7 +100,7 @@ def read_regions(path: Path, origin: tuple[int, int] = (0, 0)) -> Regions:
     drawn: dict[tuple[str, int], list[shapely.Geometry]] = defaultdict(list)
     cut_out: dict[int, list[shapely.Geometry]] = defaultdict(list)
     ignored: Counter[str] = Counter()
-    for shape in (shapes := read_shapes(path, origin)):
+    for shape in (shapes := read_annotations(path, origin)):
         area, region = area_of(shape.geometry), region_named(shape.label)
         if area.is_empty:
             ignored["points and lines"] += 1
@@ -151,7 +153,7 @@ def _best_label(*names: object) -> str:
     return min(texts, key=lambda text: (region_named(text) != "exclude", not region_named(text)), default="")
 
 
-def _json_shapes(node: Any) -> Iterator[Shape]:
+def _json_shapes(node: Any) -> Iterator[Annotation]:
     if isinstance(node, list):
         for child in node:
             yield from _json_shapes(child)
@@ -160,15 +162,15 @@ def _json_shapes(node: Any) -> Iterator[Shape]:
     elif "elements" in node:
         for element in node["elements"]:
             label = _best_label(element.get("group"), element.get("label", {}).get("value"), node.get("name"))
-            yield Shape(label, _dsa_geometry(element))
+            yield Annotation(label, _dsa_geometry(element))
     elif node.get("type") == "Feature":
         properties = node.get("properties") or {}
         named = properties.get("classification") or {}
         classes = [named] if isinstance(named, str) else [named.get("name"), *named.get("names", [])]
         label = _best_label(*classes) or _best_label(properties.get("name"))
-        yield Shape(label, from_geojson(node["geometry"]) if node["geometry"] else shapely.Point())
+        yield Annotation(label, from_geojson(node["geometry"]) if node["geometry"] else shapely.Point())
     else:
-        yield Shape("", from_geojson(node))
+        yield Annotation("", from_geojson(node))
 
 
 def _dsa_geometry(element: dict[str, Any]) -> shapely.Geometry:
@@ -183,7 +185,7 @@ def _dsa_geometry(element: dict[str, Any]) -> shapely.Geometry:
     return affinity.rotate(upright, element.get("rotation", 0), use_radians=True)
 
 
-def _asap_shapes(root: Element) -> Iterator[Shape]:
+def _asap_shapes(root: Element) -> Iterator[Annotation]:
     parents = {group.get("Name"): group.get("PartOfGroup") for group in root.iter("Group")}
     for annotation in root.iter("Annotation"):
         points = _points(sorted(annotation.iter("Coordinate"), key=lambda point: int(point.get("Order", 0))))
@@ -191,10 +193,10 @@ def _asap_shapes(root: Element) -> Iterator[Shape]:
             points = _through(points)
         group = annotation.get("PartOfGroup")
         label = _best_label(*(name for name in (group, parents.get(group), annotation.get("Name")) if name != "None"))
-        yield Shape(label, _outline(points, annotation.get("Type") in ("Polygon", "Spline", "Rectangle")))
+        yield Annotation(label, _outline(points, annotation.get("Type") in ("Polygon", "Spline", "Rectangle")))
 
 
-def _layer_shapes(root: Element) -> Iterator[Shape]:
+def _layer_shapes(root: Element) -> Iterator[Annotation]:
     """ImageScope and HALO share a layout: named layers of regions. ImageScope numbers the types that HALO names."""
     for number, layer in enumerate(root.iter("Annotation")):
         attributes = [item.get(key) for item in layer.findall("Attributes/Attribute") for key in ("Value", "Name")]
@@ -205,7 +207,7 @@ def _layer_shapes(root: Element) -> Iterator[Shape]:
             else:
                 geometry = _outline(points, kind in ("0", "1", "Polygon", "Rectangle"))
             label = _best_label(region.get("Text"), layer.get("Name"), *attributes)
-            yield Shape(label, geometry, number, region.get("NegativeROA") == "1")
+            yield Annotation(label, geometry, number, region.get("NegativeROA") == "1")
 
 
 def _points(elements: list[Element]) -> np.ndarray:

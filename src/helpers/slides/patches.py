@@ -1,23 +1,28 @@
 """Square patches of a stated physical size: where they lie, their pixels and their features."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import cv2
 import numpy as np
 
 from helpers.slides.reader import Slide
 from helpers.slides.regions import region_masks
-from helpers.slides.scan import Section
 from helpers.slides.stains import DAB, Stains
-from helpers.slides.threads import ahead
-
-if TYPE_CHECKING:
-    from helpers.learning.encoders import Encoder
+from helpers.slides.tiles import Section
+from helpers.threads import prefetch
 
 INSIDE = 0.99  # of a patch must lie in its region
 BATCH = 16
 _STANDARD_DAB = (245 * 10 ** -np.outer(np.arange(3000) / 1000, DAB)).astype(np.uint8)  # colours by density
+
+
+class Encodes(Protocol):
+    """Takes square uint8 images of `side_px` to their features."""
+
+    side_px: int
+
+    def encode(self, images: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -48,14 +53,14 @@ class Patches:
 
 
 def patch_corners(
-    section: Section, codes: np.ndarray, *, region: str, side_um: float, n: int, seed: int | None
+    section: Section, region_map: np.ndarray, *, region: str, side_um: float, n: int, seed: int | None
 ) -> np.ndarray:
     """Return the top and left, in µm, of up to `n` patches inside a region: (0, 2) if none fits.
 
     With a seed they are random, may overlap, and cover the region at most twice over. Without one they lie on a
     grid, half a patch apart or as much wider as `n` demands.
     """
-    cell_um, mask = section.survey.cell_um, region_masks(codes).get(region, np.zeros(codes.shape, bool))
+    cell_um, mask = section.survey.cell_um, region_masks(region_map).get(region, np.zeros(region_map.shape, bool))
     side = int(np.ceil(side_um / cell_um))
     cover = cv2.blur(mask.astype(np.float32), (side, side), anchor=(0, 0), borderType=cv2.BORDER_CONSTANT)
     fits = cover >= INSIDE
@@ -65,7 +70,7 @@ def patch_corners(
     places = np.flatnonzero(fits)
     n = min(n, len(places), 2 * int(np.count_nonzero(mask)) // side**2)
     chosen = np.sort(np.random.default_rng(seed).choice(places, n, replace=False))
-    return np.column_stack(np.divmod(chosen, codes.shape[1])) * cell_um
+    return np.column_stack(np.divmod(chosen, region_map.shape[1])) * cell_um
 
 
 def patch_features(
@@ -73,7 +78,7 @@ def patch_features(
     corners_um: np.ndarray,
     *,
     side_um: float,
-    encoder: "Encoder",
+    encoder: Encodes,
     chromogen_only: bool = False,
     turned: bool = False,
 ) -> np.ndarray:
@@ -82,7 +87,7 @@ def patch_features(
         section.slide, corners_um, side_um, encoder.side_px, section.survey.stains if chromogen_only else None, turned
     )
     batches = np.split(np.arange(len(patches)), np.arange(BATCH, len(patches), BATCH))
-    return np.concatenate([encoder.encode(images) for images in ahead(patches.__getitem__, batches)])
+    return np.concatenate([encoder.encode(images) for images in prefetch(patches.__getitem__, batches)])
 
 
 def background_colour(section: Section) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 import simplejpeg
 from PIL import Image
 
-TILE_PX = 512
+VIEWER_TILE_PX = 512
 JPEG_QUALITY = 75
 _ROOTS = np.round(15 * np.sqrt(np.arange(256) / 255)).astype(np.uint8)  # sparse stain stays visible from afar
 
@@ -48,9 +48,9 @@ def tint_tiles(values: np.ndarray, colour: str, opacity: float) -> dict[str, byt
 
 def _tiles(image: np.ndarray, *, blend: bool) -> Iterator[tuple[str, np.ndarray]]:
     levels = [image]
-    while max(levels[-1].shape[:2]) > TILE_PX:
+    while max(levels[-1].shape[:2]) > VIEWER_TILE_PX:
         levels.append(halved(levels[-1]) if blend else levels[-1][::2, ::2])
     for level, pixels in enumerate(reversed(levels)):
-        for row, top in enumerate(range(0, len(pixels), TILE_PX)):
-            for column, left in enumerate(range(0, pixels.shape[1], TILE_PX)):
-                yield f"{level}-{column}-{row}", pixels[top : top + TILE_PX, left : left + TILE_PX]
+        for row, top in enumerate(range(0, len(pixels), VIEWER_TILE_PX)):
+            for column, left in enumerate(range(0, pixels.shape[1], VIEWER_TILE_PX)):
+                yield f"{level}-{column}-{row}", pixels[top : top + VIEWER_TILE_PX, left : left + VIEWER_TILE_PX]

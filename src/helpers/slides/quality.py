@@ -7,7 +7,7 @@ import numpy as np
 
 from helpers import plots
 from helpers.slides.masks import grown
-from helpers.slides.scan import Section
+from helpers.slides.tiles import Section
 
 PANEL_PX = 384
 

@@ -9,8 +9,8 @@ from helpers.errors import SlideError
 from helpers.slides.masks import block_totals, stretched
 from helpers.slides.reader import Slide
 from helpers.slides.stains import DAB, HAEMATOXYLIN, Stains, estimate_stains
-from helpers.slides.threads import ahead
 from helpers.slides.tissue import Tissue, find_tissue
+from helpers.threads import prefetch
 
 WORKING_MPP = 0.5  # the papers' 20x
 MIN_SIDE_UM = 40
@@ -88,7 +88,7 @@ def _read_whole(slide: Slide, mpp: float) -> np.ndarray:
         part = whole[corner[0] : corner[0] + side, corner[1] : corner[1] + side]
         part[:] = slide.read(*corner, *part.shape[:2], mpp=mpp)
 
-    list(ahead(fill, [(top, left) for top in range(0, len(whole), side) for left in range(0, whole.shape[1], side)]))
+    list(prefetch(fill, [(top, left) for top in range(0, len(whole), side) for left in range(0, whole.shape[1], side)]))
     return whole
 
 
@@ -109,4 +109,4 @@ def _sample(slide: Slide, mpp: float, cell_px: int, overview: np.ndarray, tissue
         inside = stretched(tissue.mask, ys // cell_px, xs // cell_px)
         return slide.read(top, left, len(ys), len(xs), mpp=mpp)[inside][::3]
 
-    return np.concatenate(list(ahead(pixels, np.union1d(spread, darkest))))
+    return np.concatenate(list(prefetch(pixels, np.union1d(spread, darkest))))

@@ -1,4 +1,4 @@
-"""A slide and its overlays as the book's viewer shows them, within a budget of bytes.
+"""A slide and its overlays as the book's viewer shows them, in about a given number of bytes.
 
 A slide that fits is kept whole at the working resolution. A larger one is kept whole at a coarser resolution, with
 close-ups at the working one. Only decoded pixels are used, so no header, label image or path can pass.
@@ -15,12 +15,12 @@ import numpy as np
 from helpers import plots
 from helpers.errors import SlideError
 from helpers.slides.masks import block_totals
-from helpers.slides.pyramids import TILE_PX, halved, photo_tiles, tint_tiles
-from helpers.slides.scan import Section, Tile, scan
+from helpers.slides.pyramids import VIEWER_TILE_PX, halved, photo_tiles, tint_tiles
+from helpers.slides.tiles import Section, Tile, scan
 from helpers.vocabulary import REGION_CODES
 
 MIN_BUDGET_MB = 0.1
-BYTES_PER_PX = 0.35  # a first guess, for a photograph and its overlays with all their levels
+BYTES_PER_PX = 0.35  # for a photograph of tissue and its overlays with all their levels
 CLOSE_UP_PX, MAX_CLOSE_UPS = 1024, 12
 BYTES_PER_POINT = 14
 
@@ -70,30 +70,22 @@ class View:
         self.layout["images"].append({"layer": of and of.name, "left": left * mpp, "top": top * mpp, **size})
 
 
-def region_overlays(codes: np.ndarray, *, shown: bool = True) -> list[Overlay]:
+def region_overlays(region_map: np.ndarray, *, shown: bool = True) -> list[Overlay]:
     """Return an overlay for each of cortex and white matter that a region map holds."""
     return [
         Overlay(name.replace("_", " ").capitalize(), mask, plots.REGION_COLOURS[name], 0.22, shown)
         for name, code in REGION_CODES.items()
-        if (mask := codes == code).any()
+        if (mask := region_map == code).any()
     ]
 
 
 def view_slide(section: Section, layers: Sequence[Overlay | Points], budget_mb: float) -> View:
-    """Return a view of at most `budget_mb` million bytes. Close-ups run from the most to the least of `layers[0]`."""
-    if budget_mb < MIN_BUDGET_MB:
-        raise ValueError(f"a view needs at least {MIN_BUDGET_MB} MB")
-    budget = budget_mb * 1e6
-    n_pixels, readable = budget / BYTES_PER_PX, True
-    while True:
-        try:
-            view = _view(section, layers, n_pixels, readable)
-        except SlideError:  # damage where nothing was measured must not cost the slide its results
-            readable = False
-            continue
-        if view.n_bytes <= budget:
-            return view
-        n_pixels *= 0.9 * budget / view.n_bytes
+    """Return a view of about `budget_mb` million bytes. Close-ups run from the most to the least of `layers[0]`."""
+    n_pixels = budget_mb * 1e6 / BYTES_PER_PX
+    try:
+        return _view(section, layers, n_pixels, readable=True)
+    except SlideError:  # damage where nothing was measured must not cost the slide its results
+        return _view(section, layers, n_pixels, readable=False)
 
 
 def _view(section: Section, layers: Sequence[Overlay | Points], n_pixels: float, readable: bool) -> View:
@@ -106,7 +98,7 @@ def _view(section: Section, layers: Sequence[Overlay | Points], n_pixels: float,
     halo_px = max((overlay.halo_px for overlay in exact), default=0)
     most_points = int(n_pixels * BYTES_PER_PX / BYTES_PER_POINT / 16)
     legend = [_legend(layer, most_points) for layer in layers]
-    view = View({"tile": TILE_PX, "layers": legend, "images": [], "closeUps": []})
+    view = View({"tile": VIEWER_TILE_PX, "layers": legend, "images": [], "closeUps": []})
 
     def add_map(overlay: Overlay) -> None:
         view.add(*_reduced(overlay, survey.cell_um, n_pixels / 4), of=overlay)

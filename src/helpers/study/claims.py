@@ -5,19 +5,35 @@ import re
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from functools import cache
 from typing import Annotated, Any
+from urllib.parse import quote
 
 import pandas as pd
 import yaml
+from markupsafe import Markup
 from pydantic import BaseModel, Field
 
-from helpers.study import html, shipped
+from helpers import shipped
 from helpers.study.job import Finding
+from helpers.study.markup import macros
+from helpers.vocabulary import MIN_CASES
+from helpers.words import number
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OPERAND = r"(ours|low|high|p|error|published|truth|-?[\d.]+)\b"
 _TEST = rf"{_OPERAND} (<=|>=|<|>) {_OPERAND}"
 Rule = Annotated[str, Field(pattern=rf"^{_TEST}( and {_TEST})*$")]
-MIN_CASES = 5  # in the smallest group, for a verdict on a user's cohort
+_IN_WORDS = {
+    "ours": "our value",
+    "low": "our lower limit",
+    "high": "our upper limit",
+    "error": "the relative error",
+    "published": "the paper's value",
+    "truth": "the planted value",
+    "<": "below",
+    "<=": "at most",
+    ">": "above",
+    ">=": "at least",
+}
 
 
 class Claim(BaseModel, extra="forbid"):
@@ -134,32 +150,31 @@ def as_frame(rows: list[dict[str, object]]) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(("published", "ours", "low", "high", "p", "truth"), float) | {"cases": "Int64"})
 
 
-def _readable(reason: str) -> str:
-    return reason.replace("<=", "≤").replace(">=", "≥")
+def rule_in_words(rule: str) -> str:
+    """Return `Our lower limit must be above 0.` for `low > 0`."""
+    rule = rule.replace("low <= published and high >= published", "our interval must include the paper's value")
+
+    def in_words(test: re.Match[str]) -> str:
+        left, sign, right = (_IN_WORDS.get(part, part) for part in test.groups())
+        return f"{left} must be {sign} {right}"
+
+    sentence = re.sub(_TEST, in_words, rule).replace(" and ", ", and ") + "."
+    return sentence if sentence.startswith("p ") else sentence[0].upper() + sentence[1:]
 
 
-def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str, str], str] | None = None) -> html.Markup:
+def ledger_table(ledger: pd.DataFrame, pages: dict[tuple[str, str, str], str] | None = None) -> Markup:
     """Render ledger rows. `pages` has the page of each cohort, stratum and chapter; without it, links stay here."""
-    rows = []
-    for row in ledger.to_dict("records"):
+    rows = ledger.to_dict("records")
+    for row in rows:
         page = "" if pages is None else pages.get((row["cohort"], row["stratum"], row["chapter"]))
-        subject = f"{row['cohort']}: {row['stratum']}" if row["stratum"] else row["cohort"]
-        shown = html.number(row["ours"], 4)
-        detail = f"{html.number(row['low'])} to {html.number(row['high'])}" if pd.notna(row["low"]) else ""
-        detail += f"; planted {html.number(row['truth'])}" * pd.notna(row["truth"])
-        rows.append(
-            {
-                "Claim": html.tag("span", row["statement"], html.tag("small", row["where"])),
-                "Published": re.sub(r"-(?=\d)", "−", row["as_printed"]),
-                "Ours": html.tag(
-                    "span",
-                    shown
-                    if page is None or pd.isna(row["figure"])
-                    else html.link(shown, page, f"figure-{row['figure']}"),
-                    html.tag("small", detail.removeprefix("; ")),
-                ),
-                "Evidence": html.tag("span", html.badge(row["evidence"]), html.tag("small", subject)),
-                "Verdict": html.tag("span", html.badge(row["verdict"]), html.tag("small", _readable(row["reason"]))),
-            }
-        )
-    return html.table(pd.DataFrame(rows), "pb-ledger")
+        row["link"] = "" if page is None else f"{quote(page)}#figure-{row['figure']}"
+        row["as_printed"] = re.sub(r"-(?=\d)", "−", row["as_printed"])
+        row["about"] = [row[key] for key in ("cohort", "brain_region", "antibody") if pd.notna(row[key]) and row[key]]
+        row["details"] = []
+        if pd.notna(row["low"]):
+            row["details"].append(f"{number(row['low'])} to {number(row['high'])}")
+        if pd.notna(row["truth"]):
+            row["details"].append(f"planted {number(row['truth'])}")
+        if row["reason"].startswith("rule: "):
+            row["reason"] = rule_in_words(row["reason"].removeprefix("rule: "))
+    return macros(__file__).ledger_table(rows)

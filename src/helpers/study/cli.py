@@ -12,7 +12,7 @@ from rich.console import Console
 from helpers.errors import ChapterFailed, InputError
 
 if TYPE_CHECKING:
-    from helpers.study.study import Study
+    from helpers.study.runner.study import Study
 
 app = typer.Typer(
     help="Reproduce computational-pathology papers, or rerun them on your own slides. For research, not diagnosis.",
@@ -46,7 +46,7 @@ def _plain_errors() -> Iterator[None]:
 @contextmanager
 def _book_watched(study: "Study", console: Console) -> Iterator[None]:
     """However a run ends, say if it leaves the book behind the results."""
-    from helpers.study.retiring import book_is_out_of_date
+    from helpers.study.runner.retiring import book_is_out_of_date
 
     try:
         yield
@@ -62,7 +62,7 @@ def init(
     kind: Annotated[str, typer.Option(help="tau_slides or amyloid_slides.")] = "tau_slides",
 ) -> None:
     """Write a manifest and a table to fill in, from a folder of slides."""
-    from helpers.study.starter import write_starter
+    from helpers.study.cohorts.starter import write_starter
 
     with _plain_errors():
         n_slides = write_starter(folder, slides, kind)
@@ -76,7 +76,7 @@ def copy(
     folder: Annotated[Path, typer.Argument(help="The folder of a study's manifest.yaml.")],
 ) -> None:
     """Copy a chapter's notebook into a study, to edit it there."""
-    from helpers.study.own_notebooks import copy_out
+    from helpers.study.runner.own_notebooks import copy_out
 
     with _plain_errors():
         file = copy_out(chapter, folder)
@@ -87,15 +87,13 @@ def copy(
 @app.command()
 def check(manifest: Manifest = None) -> None:
     """List every problem in a study, and the analyses that its cohorts allow."""
-    from helpers.study.advice import advice
-    from helpers.study.cohorts import load_cohort
-    from helpers.study.strata import strata_of
-    from helpers.study.study import open_study
+    from helpers.study.cohorts.strata import strata_of
+    from helpers.study.runner.study import open_study
 
     console = _console()
     with _plain_errors():
         study = open_study(manifest)
-        cohorts = [load_cohort(study, name, simulate=False) for name in study.manifest.cohorts]
+        cohorts = [study.load(name, simulate=False) for name in study.manifest.cohorts]
         for cohort in cohorts:
             cases = None if cohort.rows is None else cohort.rows.get("case_id")
             size = "" if cases is None else f", cases: {cases.nunique()}"
@@ -104,9 +102,14 @@ def check(manifest: Manifest = None) -> None:
             for note in filter(None, [cohort.missing, *cohort.notes]):
                 console.print(f"  note: {note}")
             for stratum in strata_of(cohort, set(study.notebooks)):
-                for line in advice(stratum):
+                for line in stratum.advice():
                     console.print(f"  {stratum.name}: {line}" if stratum.name else f"  {line}")
-        unreadable = [f"{slide} A run would exclude it." for cohort in cohorts for slide in cohort.unreadable]
+        unreadable = [
+            f"{slide} A run would exclude it."
+            for cohort in cohorts
+            if cohort.table
+            for slide in cohort.table.unreadable
+        ]
         if problems := study.problems + [problem for cohort in cohorts for problem in cohort.problems] + unreadable:
             raise InputError(*problems)
     console.print("No problems found.", style="green")
@@ -137,10 +140,10 @@ def run(
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail if data is missing or a slide is excluded.")] = False,
 ) -> None:
-    from helpers.study import repeat as repeating
-    from helpers.study import runner, summary
     from helpers.study.output import holding
-    from helpers.study.study import open_study
+    from helpers.study.runner import record, running
+    from helpers.study.runner import repeat as repeating
+    from helpers.study.runner.study import open_study
 
     console = _console()
     with _plain_errors():
@@ -156,9 +159,9 @@ def run(
         )
         if repeat and settings:
             raise InputError("--repeat takes every parameter from the record, so --set would be lost. Leave one out.")
-        record = repeat and repeating.take_settings(study, repeat)
+        earlier = repeat and repeating.take_settings(study, repeat)
         if scheduler:
-            from helpers.study.cluster import connect
+            from helpers.study.chapter.tasks import connect
 
             connect(scheduler).close()
         if device not in ("auto", "cpu"):
@@ -166,18 +169,18 @@ def run(
 
             pick_device(device)
         if context.info_name == "book":
-            from helpers.study.book import refuse_other_site, render_book
+            from helpers.study.book.render import refuse_other_site, render_book
 
             refuse_other_site(study)
         with holding(study.out, console.print) as output, _book_watched(study, console):
-            outcome = runner.run_study(study, output, console)
-            summary.write_summaries(study, output, outcome)
-            for note in summary.notes(outcome):
+            outcome = running.run_study(study, output, console)
+            record.write_summaries(study, output, outcome)
+            for note in record.notes(outcome):
                 console.print(note, style="yellow")
-            gaps = [f"Missing for {what}" for what in summary.missing(outcome)]
-            gaps += [f"Excluded from {c}: '{name}': {why}" for c, name, why in summary.exclusions(outcome).to_numpy()]
-            if record:
-                changes = [f"Not as recorded: {change}" for change in repeating.differences(record, study, outcome)]
+            gaps = [f"Missing for {what}" for what in record.missing(outcome)]
+            gaps += [f"Excluded from {c}: '{name}': {why}" for c, name, why in record.exclusions(outcome).to_numpy()]
+            if earlier:
+                changes = [f"Not as recorded: {change}" for change in repeating.differences(earlier, study, outcome)]
                 gaps += changes
                 console.print(f"Differences from {repeat}: {len(changes) or 'none'}")
             if strict and gaps:

@@ -15,7 +15,6 @@ class Job(BaseModel):
 
     chapter: str
     cohort: str
-    kind: str
     evidence: str
     note: str
     credits: list[str]
@@ -36,7 +35,7 @@ class Job(BaseModel):
 class Finding(BaseModel):
     """Our side of a claim. The ledger computes the verdict from it."""
 
-    ours: float | None
+    ours: float | None = None
     low: float | None = None
     high: float | None = None
     p: float | None = None

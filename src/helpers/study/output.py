@@ -56,6 +56,11 @@ def is_unchanged(file: Path, sha256: str | None, cache: Path | None = None) -> b
     return file.is_file() and not file.is_symlink() and file_digest(file, cache) == sha256
 
 
+def refuse_link(folder: Path) -> None:
+    if folder.is_symlink():
+        raise InputError(f"{folder} is a link, and pathbook replaces this folder whole. Remove the link, or use --out.")
+
+
 def keep(out: Path, path: Path, *, copy: bool = False) -> Path:
     """Move a file or folder of `out`, or copy a file, into `<out>/kept`. Return its new place."""
     for attempt in itertools.count(1):
@@ -83,6 +88,7 @@ class Output:
 
     def replace(self, folder: Path, new: Path | None, *, old_to: Path | None = None) -> None:
         """Put the finished folder `new`, if any, in the place of `folder`, whose own files go to `old_to` or away."""
+        refuse_link(folder)
         with _ONE_AT_A_TIME:
             self._replace(folder, new, old_to)
 

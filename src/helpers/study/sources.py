@@ -6,14 +6,43 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, model_validator
 
 from helpers.errors import InputError, Unavailable, suggest
 from helpers.files import digest, file_digest
 from helpers.study.cache import cached_folder
 from helpers.study.code_digests import code_digest
-from helpers.study.manifest import PublicFile, Source
+from helpers.vocabulary import plain_name
 
 TIMEOUT_S = 15
+
+
+class Block(BaseModel, extra="forbid"):
+    """Some lines of `key: value` in a manifest."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy_keys(cls, values: Any) -> Any:
+        """Accept `Title` for `title`, and a key with nothing after it as absent."""
+        if not isinstance(values, dict):
+            return values
+        if len({plain_name(key) for key in values}) < len(values):
+            raise ValueError("a key is given twice, in two spellings. Keep one.")
+        return {plain_name(key): value for key, value in values.items() if value not in ("", "~", "null")}
+
+
+class PublicFile(Block):
+    url: str = Field(pattern="^https?://")
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+
+
+class Source(Block):
+    credit: str
+    licence: str
+    files: dict[str, PublicFile] = {}
+    listing: str | None = None  # a CSV of `file, sha256, url`, for a data set of many files
 
 
 @dataclass

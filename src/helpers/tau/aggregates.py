@@ -8,7 +8,7 @@ import shapely
 
 from helpers.slides.geometry import trace
 from helpers.slides.regions import CODES
-from helpers.slides.scan import TILE_PX, Section
+from helpers.slides.tiles import TILE_PX, Section
 from helpers.tau.objects import Objects, Seam, join_seams, split_tile
 from helpers.tau.segment import Segmented, scan_segmented
 from helpers.tau.shapes import FEATURES, TEXTURES, shape_features, texture_features
@@ -21,7 +21,7 @@ REGIONS = ["unassigned", *CODES]
 
 def measure_aggregates(
     section: Section,
-    codes: np.ndarray,
+    region_map: np.ndarray,
     threshold: float,
     unet: "UNet | None" = None,
     *,
@@ -41,7 +41,7 @@ def measure_aggregates(
     def measure(objects: Objects) -> pd.DataFrame:
         shapes = shape_features(objects, survey.mpp)
         first, middle = objects.starts[:-1], objects.starts[:-1] + objects.areas // 2
-        code = codes[objects.rows[middle] // survey.cell_px, objects.columns[middle] // survey.cell_px]
+        code = region_map[objects.rows[middle] // survey.cell_px, objects.columns[middle] // survey.cell_px]
         place = {
             "region": pd.Categorical.from_codes(code - 1, categories=pd.Index(REGIONS)),
             "x_px": (shapes["column"] + 0.5) * across,
@@ -61,11 +61,11 @@ def measure_aggregates(
 
     def work(part: Segmented) -> tuple[pd.DataFrame, Seam]:
         tile = part.tile
-        inside = part.objects & (tile.under(codes, survey.cell_um) > 0)
+        inside = part.objects & (tile.under(region_map, survey.cell_um) > 0)
         whole, seam = split_tile(inside, part.milli_density, tile.top, tile.left, limits)
         return measure(whole), seam
 
-    tables, seams = zip(*scan_segmented(section, work, codes, threshold, unet, tile_px), strict=True)
+    tables, seams = zip(*scan_segmented(section, work, region_map, threshold, unet, tile_px), strict=True)
     found = [*tables, measure(join_seams(list(seams), limits))]
     return pd.concat([table for table in found if len(table)] or found[:1]).sort_values(
         ["seed_row", "seed_column"], ignore_index=True

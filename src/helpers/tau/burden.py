@@ -8,8 +8,8 @@ import numba
 import numpy as np
 import pandas as pd
 
-from helpers.slides.regions import CODES, CORTEX, WHITE_MATTER, region_masks
-from helpers.slides.scan import TILE_PX, Section
+from helpers.slides.regions import CODES, CORTEX, WHITE_MATTER, StainMaps, region_masks
+from helpers.slides.tiles import TILE_PX, Section
 from helpers.tau.segment import Segmented, scan_segmented
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ class Burden:
 
 
 def measure_burden(
-    section: Section, codes: np.ndarray, threshold: float, unet: "UNet | None" = None, tile_px: int = TILE_PX
+    section: Section, region_map: np.ndarray, threshold: float, unet: "UNet | None" = None, tile_px: int = TILE_PX
 ) -> Burden:
-    """Count the stained pixels in each region of `codes`, in one pass over the slide."""
+    """Count the stained pixels in each region of `region_map`, in one pass over the slide."""
     survey, cell = section.survey, section.survey.cell_px
 
     def count(part: Segmented) -> tuple[int, int, np.ndarray, np.ndarray]:
@@ -37,15 +37,15 @@ def measure_burden(
         return (
             tile.top // cell,
             tile.left // cell,
-            *_count(part.stained, part.milli_density, codes, tile.top, tile.left, cell),
+            *_count(part.stained, part.milli_density, region_map, tile.top, tile.left, cell),
         )
 
-    counts, histogram = np.zeros(codes.shape, np.int32), np.zeros((4, 16), np.int64)
-    for row, column, cells, by_density in scan_segmented(section, count, codes, threshold, unet, tile_px):
+    counts, histogram = np.zeros(region_map.shape, np.int32), np.zeros((4, 16), np.int64)
+    for row, column, cells, by_density in scan_segmented(section, count, region_map, threshold, unet, tile_px):
         counts[row : row + len(cells), column : column + cells.shape[1]] += cells
         histogram += by_density
     table, sensitivity = [], []
-    for region, mask in region_masks(codes).items():
+    for region, mask in region_masks(region_map).items():
         bins = histogram[CODES[region]] if region in CODES else histogram.sum(axis=0)
         table.append((region, survey.area_mm2(mask), counts.sum(where=mask, dtype=np.int64) / bins.sum()))
         sensitivity += [(region, cut, bins[round(cut * 1000 / _STEP) :].sum() / bins.sum()) for cut in THRESHOLDS]
@@ -56,9 +56,16 @@ def measure_burden(
     )
 
 
+def burden_rows(slide_id: str, burden: Burden, regions_from: str, method: str, threshold: float) -> pd.DataFrame:
+    """Return a slide's burdens with how they were measured, as rows of a result table."""
+    rows = burden.table.assign(regions_from=regions_from, method=method, dab_threshold=threshold)
+    rows.insert(0, "slide_id", slide_id)
+    return rows
+
+
 @numba.njit(nogil=True, cache=True)
 def _count(
-    stained: np.ndarray, density: np.ndarray, codes: np.ndarray, top: int, left: int, cell: int
+    stained: np.ndarray, density: np.ndarray, region_map: np.ndarray, top: int, left: int, cell: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a tile's stained pixels by cell, and its histogram of density by region code."""
     height, width = stained.shape
@@ -72,7 +79,7 @@ def _count(
     for y in range(height):
         row = (top + y) // cell
         for column in range(cells.shape[1]):
-            code = codes[row, first_column + column]
+            code = region_map[row, first_column + column]
             if code:
                 start, total = (first_column + column) * cell - left, 0
                 for x in range(np.uint64(max(start, 0)), np.uint64(min(start + cell, width))):
@@ -82,12 +89,13 @@ def _count(
     return cells, histograms.sum(axis=0)
 
 
-def depth_profile(codes: np.ndarray, stained: np.ndarray, cell_um: float, step_um: float, n_steps: int) -> pd.DataFrame:
+def depth_profile(maps: StainMaps, step_um: float, n_steps: int) -> pd.DataFrame:
     """Return `burden` by `distance_um` from the gray–white boundary, which is negative in cortex.
 
     Bands under 0.005 mm² are left out. The table is empty unless the map's cortex and white matter touch.
     """
-    cortex, white = codes == CORTEX, codes == WHITE_MATTER
+    region_map, stained, cell_um = maps
+    cortex, white = region_map == CORTEX, region_map == WHITE_MATTER
     to_white, to_cortex = (cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5) for mask in (white, cortex))
     touching = cortex.any() and white.any() and to_white[cortex].min() * cell_um < step_um
     distance = (np.where(cortex, 0.5 - to_white, to_cortex - 0.5).clip(-1e6, 1e6)) * cell_um

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from helpers.slides.scan import TILE_PX, Section, Tile, scan
-from helpers.slides.threads import Result
+from helpers.slides.tiles import TILE_PX, Section, Tile, scan
+from helpers.threads import Result
 
 if TYPE_CHECKING:
     from helpers.tau.unet import UNet
@@ -35,15 +35,17 @@ def segment(section: Section, tile: Tile, threshold: float, unet: "UNet | None" 
 def scan_segmented(
     section: Section,
     work: Callable[[Segmented], Result],
-    codes: np.ndarray,
+    region_map: np.ndarray,
     threshold: float,
     unet: "UNet | None",
     tile_px: int = TILE_PX,
 ) -> Iterator[Result]:
-    """Yield `work` of each segmented tile that holds a region of `codes`."""
+    """Yield `work` of each segmented tile that holds a region of `region_map`."""
     if unet is None:
-        return scan(section, lambda tile: work(segment(section, tile, threshold)), within=codes > 0, tile_px=tile_px)
-    tiles = scan(section, lambda tile: tile, within=codes > 0, tile_px=tile_px, halo_px=unet.halo_px)
+        return scan(
+            section, lambda tile: work(segment(section, tile, threshold)), within=region_map > 0, tile_px=tile_px
+        )
+    tiles = scan(section, lambda tile: tile, within=region_map > 0, tile_px=tile_px, halo_px=unet.halo_px)
     return (work(segment(section, tile, threshold, unet)) for tile in tiles)
 
 
@@ -54,3 +56,9 @@ def segment_window(
     halo, mpp = unet.halo_px if unet else 0, section.survey.mpp
     rgb = section.slide.read(top - halo, left - halo, side + 2 * halo, side + 2 * halo, mpp=mpp)
     return segment(section, Tile(top, left, side, side, halo, mpp, rgb), threshold, unet)
+
+
+def threshold_mask(section: Section, threshold: float) -> np.ndarray:
+    """Return the tau mask of a whole slide, which must be small enough to hold in memory."""
+    survey = section.survey
+    return survey.stains.mask(section.slide.read(0, 0, *survey.shape, mpp=survey.mpp), threshold)

@@ -9,18 +9,9 @@ import pandas as pd
 from skimage.morphology import skeletonize
 
 from helpers.tau.objects import Objects
+from helpers.vocabulary import SHAPE_LABELS
 
-FEATURES = [
-    "area_um2",
-    "eccentricity",
-    "major_axis_um",
-    "minor_axis_um",
-    "solidity",
-    "curvature_per_um",
-    "extent_um",
-    "width_um",
-    "extent_over_width",
-]
+FEATURES = list(SHAPE_LABELS)
 TEXTURES = ["second_moment", "sum_average", "correlation"]
 SHEET_ROWS = 2000  # so that squared distances stay exact in OpenCV's float32
 CURVATURE_SPAN_UM = 4.5

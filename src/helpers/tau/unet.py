@@ -10,8 +10,8 @@ from torch import nn
 from helpers.learning.training import cross_entropy, fit_labeller, probabilities
 from helpers.learning.weights import load_weights, save_weights
 from helpers.slides.masks import pieces
-from helpers.slides.scan import Section
 from helpers.slides.stains import optical_density
+from helpers.slides.tiles import Section
 
 CLASSES = ("background", "tau", "edge")
 FIELD_PX = 96
@@ -76,12 +76,12 @@ def edge_loss(logits: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor)
 
 
 def sample_fields(
-    section: Section, codes: np.ndarray, threshold: float, *, n: int, seed: int
+    section: Section, region_map: np.ndarray, threshold: float, *, n: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return `n` random fields of tissue: density (n, 3, side, side), the threshold's classes, and top-left corners."""
     survey = section.survey
-    cells = np.random.default_rng(seed).choice(np.flatnonzero(codes), n)
-    corners = np.column_stack(np.divmod(cells, codes.shape[1])) * survey.cell_px - FIELD_PX // 2
+    cells = np.random.default_rng(seed).choice(np.flatnonzero(region_map), n)
+    corners = np.column_stack(np.divmod(cells, region_map.shape[1])) * survey.cell_px - FIELD_PX // 2
     corners = np.clip(corners, 0, np.maximum(np.array(survey.shape) - FIELD_PX, 0))
     fields = [section.slide.read(top, left, FIELD_PX, FIELD_PX, mpp=survey.mpp) for top, left in corners.tolist()]
     density = np.stack([optical_density(rgb, survey.stains.glass_rgb) for rgb in fields]).astype(np.float16)

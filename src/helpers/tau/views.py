@@ -6,7 +6,7 @@ import numpy as np
 
 from helpers import plots
 from helpers.slides.regions import OUTSIDE
-from helpers.slides.scan import Section, Tile
+from helpers.slides.tiles import Section, Tile
 from helpers.slides.views import Overlay, View, region_overlays, view_slide
 from helpers.tau.segment import segment
 
@@ -15,13 +15,18 @@ if TYPE_CHECKING:
 
 
 def view_tau(
-    section: Section, codes: np.ndarray, stained: np.ndarray, threshold: float, unet: "UNet | None", budget_mb: float
+    section: Section,
+    region_map: np.ndarray,
+    stained: np.ndarray,
+    threshold: float,
+    unet: "UNet | None",
+    budget_mb: float,
 ) -> View:
     """Return a view of the pixels that `measure_burden` counts. From afar it shows each cell's `stained` share."""
-    measured = codes != OUTSIDE
+    measured = region_map != OUTSIDE
 
     def counted(tile: Tile) -> np.ndarray:
         return segment(section, tile, threshold, unet).stained & tile.under(measured, section.survey.cell_um)
 
     tau = Overlay("Tau", stained, plots.STAIN_COLOUR, exact=counted, halo_px=unet.halo_px if unet else 0)
-    return view_slide(section, [tau, *region_overlays(codes)], budget_mb)
+    return view_slide(section, [tau, *region_overlays(region_map)], budget_mb)

@@ -8,18 +8,18 @@ import pydicom
 from pydicom.misc import is_dicom
 from pydicom.pixels import pixel_array
 
-from helpers.errors import SlideError
-from helpers.volumes.stored import Stored, stacked, voxel_size
+from helpers.errors import VolumeError
+from helpers.volumes.raw import RawVolume, stacked, voxel_size
 
 
-def dicom_series(files: list[Path]) -> Stored:
+def dicom_series(files: list[Path]) -> RawVolume:
     """Slices are put in the order of their positions, whatever their files are called."""
     headers = {file: pydicom.dcmread(file, stop_before_pixels=True) for file in files if is_dicom(file)}
     headers = {file: header for file, header in headers.items() if "Rows" in header}
     if not headers:
-        raise SlideError("it holds no TIFF, PNG, JPEG or DICOM slices. Give the folder that they lie in.")
+        raise VolumeError("it holds no TIFF, PNG, JPEG or DICOM slices. Give the folder that they lie in.")
     if len({header.get("SeriesInstanceUID") for header in headers.values()}) > 1:
-        raise SlideError("its folder holds several DICOM series. Keep one in each folder.")
+        raise VolumeError("its folder holds several DICOM series. Keep one in each folder.")
     first = next(iter(headers.values()))
     measures = first
     for groups in first.get("SharedFunctionalGroupsSequence", []):
@@ -32,7 +32,7 @@ def dicom_series(files: list[Path]) -> Stored:
         place = {file: _depth_mm(header) if placed else int(header.InstanceNumber) for file, header in headers.items()}
         steps = np.diff(sorted(place.values()))
         if steps.max() >= 1.5 * steps.min():
-            raise SlideError("its DICOM slices are not evenly spaced, so one is missing or repeated. Export it again.")
+            raise VolumeError("its DICOM slices are not evenly spaced, so one is missing or repeated. Export it again.")
         step_mm = steps.mean() if placed else step_mm
         frames = [_frame(file, headers[file], 0) for file in sorted(headers, key=place.__getitem__)]
     return stacked(frames, "Z", voxel_size([step_mm, *measures.get("PixelSpacing", (0, 0))], ["mm"] * 3))
@@ -43,11 +43,11 @@ def _depth_mm(header: Any) -> float:
     return float(np.cross(across, down) @ np.array(header.ImagePositionPatient, float))
 
 
-def _frame(file: Path, header: Any, index: int) -> Stored:
+def _frame(file: Path, header: Any, index: int) -> RawVolume:
     slope, intercept = float(header.get("RescaleSlope", 1)), float(header.get("RescaleIntercept", 0))
     shape = (header.Rows, header.Columns, header.SamplesPerPixel)
 
     def read(where: tuple[slice, ...]) -> np.ndarray:
         return pixel_array(file, index=index).reshape(shape)[where].astype(np.float32) * slope + intercept
 
-    return Stored(shape, np.dtype(np.float32), read, "YXC")
+    return RawVolume(shape, np.dtype(np.float32), read, "YXC")

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from helpers.errors import Unavailable
-from helpers.learning.device import fast_bfloat16, sent
+from helpers.learning.device import fast_bfloat16, to_device
 from helpers.learning.encoders import Encoder, fold_norms, load_encoder
 
 VIDEO = "r2plus1d_18"
@@ -62,7 +62,7 @@ class PatchEncoder(nn.Module):
 
     def encode(self, patches: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
-            return self(sent(np.require(patches, requirements=["C", "W"]), self.mean.device)).cpu().numpy()
+            return self(to_device(np.require(patches, requirements=["C", "W"]), self.mean.device)).cpu().numpy()
 
     def ready(self, device: torch.device) -> "PatchEncoder":
         """Move to a device, channels last, and in bfloat16 if that pays."""
@@ -161,7 +161,7 @@ def video_encoder(file: Path | None) -> PatchEncoder:
     return PatchEncoder([fold_norms(stage.eval()) for stage in stages], mean, deviation, flat=False)
 
 
-def cuboid_encoder(name: str, folder: Path = Path(), architecture: str = "", inflate: bool = True) -> PatchEncoder:
+def load_cuboid_encoder(name: str, folder: Path = Path(), architecture: str = "", inflate: bool = True) -> PatchEncoder:
     """Load R(2+1)D, by its name or a file whose name starts so, or else a 2D network."""
     if Path(name).name.startswith(VIDEO):
         return video_encoder(None if name == VIDEO else folder / name)

@@ -12,8 +12,8 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from helpers.errors import SlideError
-from helpers.volumes.stored import NeedsColumn, Stored, stacked, voxel_size
+from helpers.errors import VolumeError
+from helpers.volumes.raw import NeedsColumn, RawVolume, stacked, voxel_size
 
 TIFFS, PICTURES = (".tif", ".tiff", ".btf"), (".png", ".jpg", ".jpeg", ".bmp")
 NIFTIS, HDF5S = (".nii", ".nii.gz"), (".h5", ".hdf5", ".hdf")
@@ -22,7 +22,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what it logs 
 WHOLE_PAGE_BYTES = 64e6  # a larger compressed page is decoded by strip or tile
 
 
-def open_stored(path: Path, dataset: str | None, files: ExitStack) -> Stored:
+def open_raw(path: Path, dataset: str | None, files: ExitStack) -> RawVolume:
     """Open a file or folder. What has to be closed afterwards goes on `files`."""
     name = path.name.casefold()
     if path.is_dir():
@@ -37,34 +37,34 @@ def open_stored(path: Path, dataset: str | None, files: ExitStack) -> Stored:
         from helpers.volumes.dicom import dicom_series
 
         return dicom_series([path])
-    raise SlideError("it is not a TIFF stack, folder of slices, OME-Zarr, NIfTI, DICOM series or HDF5 file.")
+    raise VolumeError("it is not a TIFF stack, folder of slices, OME-Zarr, NIfTI, DICOM series or HDF5 file.")
 
 
-def _tiff(path: Path) -> Stored:
+def _tiff(path: Path) -> RawVolume:
     """The file is opened anew for each read, so that a folder of thousands holds none open."""
     with tifffile.TiffFile(path) as file:
         series = file.series[0]
         file.filehandle.seek(file.pages.next_page_offset or 0)  # tifffile only logs a broken chain of pages
         if any(file.filehandle.read(file.tiff.offsetsize)) or series.dataoffset is None and None in series.pages:
-            raise SlideError("the file is cut short, or lacks some of its planes. Copy it again.")
+            raise VolumeError("the file is cut short, or lacks some of its planes. Copy it again.")
         if len(file.series) > 1 and all(len(other.pages) == 1 for other in file.series):  # written a page at a time
             return stacked([_tiff_series(path, file, at) for at in range(len(file.series))], "Z")
         if sum(other.size >= series.size for other in file.series) > 1:
-            raise SlideError("it holds several images. Save each volume as a file of its own.")
+            raise VolumeError("it holds several images. Save each volume as a file of its own.")
         return replace(_tiff_series(path, file, 0), voxel_um=_tiff_voxel(file))
 
 
-def _tiff_slice(path: Path) -> Stored:
+def _tiff_slice(path: Path) -> RawVolume:
     """A slice's metadata may describe the whole series, and knows nothing of the distance between slices."""
     with tifffile.TiffFile(path, is_ome=False) as file:
         return _tiff_series(path, file, 0, is_ome=False)
 
 
-def _tiff_series(path: Path, file: tifffile.TiffFile, at: int, **options: Any) -> Stored:
+def _tiff_series(path: Path, file: tifffile.TiffFile, at: int, **options: Any) -> RawVolume:
     series = file.series[at]
     shape, offset, dtype = series.shape, series.dataoffset, series.dtype.newbyteorder(file.byteorder)
     if offset is not None and offset + series.nbytes > path.stat().st_size:
-        raise SlideError("the file is cut short. Copy it again.")
+        raise VolumeError("the file is cut short. Copy it again.")
     chunks = "page" if series.keyframe.nbytes <= WHOLE_PAGE_BYTES else "strile"
 
     def read(where: tuple[slice, ...]) -> Any:
@@ -74,7 +74,7 @@ def _tiff_series(path: Path, file: tifffile.TiffFile, at: int, **options: Any) -
             return tifffile.imread(path, series=at, **options)[where]
         return tifffile.imread(path, series=at, level=0, selection=where, chunkmode=chunks, **options)
 
-    return Stored(shape, series.dtype, read, series.axes.replace("S", "C"))
+    return RawVolume(shape, series.dtype, read, series.axes.replace("S", "C"))
 
 
 def _tiff_voxel(file: tifffile.TiffFile) -> Any:
@@ -90,7 +90,7 @@ def _tiff_voxel(file: tifffile.TiffFile) -> Any:
     return None
 
 
-def _picture(path: Path) -> Stored:
+def _picture(path: Path) -> RawVolume:
     with Image.open(path) as image:
         mode = "RGB" if image.mode in ("P", "RGBA", "LA") else image.mode
         corner = np.asarray(Image.new(mode, (1, 1)))
@@ -100,10 +100,10 @@ def _picture(path: Path) -> Stored:
         with Image.open(path) as image:
             return np.asarray(image.convert(mode))[where]
 
-    return Stored(shape, corner.dtype, read, "YXC"[: len(shape)])
+    return RawVolume(shape, corner.dtype, read, "YXC"[: len(shape)])
 
 
-def _folder(path: Path) -> Stored:
+def _folder(path: Path) -> RawVolume:
     files = [file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")]
     slices = [file for file in files if file.suffix.casefold() in TIFFS + PICTURES]
     if not slices:
@@ -122,23 +122,23 @@ def _in_order(slices: list[Path]) -> list[Path]:
     alike = len({tuple(name[::2]) for name in names}) == 1
     varying = [values for values in zip(*numbers, strict=True) if len(set(values)) > 1] if alike else []
     if not varying or any(len(set(values)) < len(slices) for values in varying):
-        raise SlideError(
+        raise VolumeError(
             "its folder is not one series of numbered slices. Keep one volume and one channel, or its merged "
             "channels, in each folder, and move other images out."
         )
     steps = np.diff(sorted(varying[-1]))
     if steps.max() > 1.5 * steps.min():
         after = sorted(varying[-1])[int(steps.argmax())]
-        raise SlideError(f"a slice is missing after number {after}. Add it, or number the slices evenly.")
+        raise VolumeError(f"a slice is missing after number {after}. Add it, or number the slices evenly.")
     return [file for _, file in sorted(zip(numbers, slices, strict=True))]
 
 
-def _zarr(path: Path) -> Stored:
+def _zarr(path: Path) -> RawVolume:
     import zarr
 
     node: Any = zarr.open(path, mode="r")
     if isinstance(node, zarr.Array):
-        return Stored(node.shape, node.dtype, node.__getitem__, "?" * node.ndim)
+        return RawVolume(node.shape, node.dtype, node.__getitem__, "?" * node.ndim)
     if "bioformats2raw.layout" in node.attrs.get("ome", node.attrs):
         node = node["0"]
     image = node.attrs.get("ome", node.attrs)["multiscales"][0]
@@ -150,19 +150,19 @@ def _zarr(path: Path) -> Stored:
     order = "".join(axis["name"][0].upper() for axis in axes)
     space = [order.index(letter) for letter in "ZYX" if letter in order]
     voxel = voxel_size(scale[space].tolist(), [axes[at].get("unit") for at in space])
-    return Stored(array.shape, array.dtype, array.__getitem__, order, voxel)
+    return RawVolume(array.shape, array.dtype, array.__getitem__, order, voxel)
 
 
-def _nifti(path: Path) -> Stored:
+def _nifti(path: Path) -> RawVolume:
     import nibabel
 
     image: Any = nibabel.load(path, mmap=False, keep_file_open=True)
     voxel = voxel_size(image.header.get_zooms()[2::-1], [image.header.get_xyzt_units()[0]] * 3)
     axes = "XYZ".ljust(len(image.shape), "?")[: len(image.shape)]
-    return Stored(image.shape, image.get_data_dtype(), image.dataobj.__getitem__, axes, voxel)
+    return RawVolume(image.shape, image.get_data_dtype(), image.dataobj.__getitem__, axes, voxel)
 
 
-def _hdf5(path: Path, dataset: str | None, files: ExitStack) -> Stored:
+def _hdf5(path: Path, dataset: str | None, files: ExitStack) -> RawVolume:
     import h5py
 
     file, found = files.enter_context(h5py.File(path, "r")), {}
@@ -184,6 +184,6 @@ def _hdf5(path: Path, dataset: str | None, files: ExitStack) -> Stored:
     for node in map(found.__getitem__, names):
         sizes = list(node.attrs.get("element_size_um", []))  # as Fiji and ilastik write it
         parts.append(
-            Stored(node.shape, node.dtype, node.__getitem__, "?" * node.ndim, voxel_size(sizes, ["um"] * len(sizes)))
+            RawVolume(node.shape, node.dtype, node.__getitem__, "?" * node.ndim, voxel_size(sizes, ["um"] * len(sizes)))
         )
     return stacked(parts, "C")

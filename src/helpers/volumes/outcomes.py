@@ -1,7 +1,14 @@
 """A cohort's labels and times: whether there are enough, and how well risks put them in order."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
+
+from helpers.confounding import confounding
+
+if TYPE_CHECKING:
+    from helpers.stats import Estimate
 
 N_FOLDS = 5
 METRICS = {"label": "AUC", "time": "C-index"}
@@ -22,6 +29,14 @@ def learnable(rows: pd.DataFrame) -> list[str]:
     return [outcome for outcome in METRICS if smallest_group(rows, outcome) >= N_FOLDS]
 
 
+def outcome_confounding(rows: pd.DataFrame) -> str:
+    """Return why a model of these volumes can earn no verdict: a batch separates the labels, or the early events."""
+    timed = rows.dropna(subset="time")
+    is_early = (timed["time"] <= timed["time"].median()) & (timed["event"] == 1)
+    is_known = is_early | (timed["time"] > timed["time"].median())  # one censored early could be on either side
+    return confounding(rows, "label") or confounding(timed.assign(survival=is_early)[is_known], "survival")
+
+
 def modalities(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Split rows by modality, which is never pooled. Those with enough outcomes come first, and then the larger."""
     parts = rows.groupby(rows["modality"].fillna("not stated"), sort=False)
@@ -33,7 +48,7 @@ def concordance(risks: pd.DataFrame, rows: pd.DataFrame, outcome: str, *, n_resa
     """Return the AUC for a label, or Harrell's C for a time, of each column of risks by volume.
 
     A case's risk is the mean of its volumes'. Row 0 is the cohort, and each later row one resample of its cases, the
-    same for every column, so that columns can be averaged or subtracted before `summarise`.
+    same for every column, so that columns can be averaged or subtracted before `estimate_of`.
     """
     known = rows.dropna(subset=outcome)
     by_case = risks.groupby(known["case_id"]).mean().dropna()
@@ -54,7 +69,25 @@ def concordance(risks: pd.DataFrame, rows: pd.DataFrame, outcome: str, *, n_resa
         return pd.DataFrame(np.transpose(agreeing) / pairs(worse * 1.0)[:, None], columns=risks.columns)
 
 
-def summarise(resampled: pd.Series) -> dict[str, float]:
-    """Return a column of `concordance` as its value (`ours`) and 95 % percentile interval."""
+def estimate_of(resampled: pd.Series) -> "Estimate":
+    """Return a column of `concordance` as its value and percentile interval."""
+    from helpers.stats import Estimate  # SciPy is slow to import, and `check` needs the rest of this module
+
     low, high = resampled.iloc[1:].quantile([0.025, 0.975]).round(12)  # a difference of equals is 0
-    return {"ours": resampled.iloc[0].round(12), "low": low, "high": high}
+    return Estimate(resampled.iloc[0].round(12), low, high)
+
+
+def split_at_median(scores: pd.Series, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return each case's mean `score` over its volumes, `time`, `event`, and whether it is in the `higher` half."""
+    timed = rows.assign(score=scores).dropna(subset=["score", "time"])
+    cases = timed.groupby("case_id").agg({"score": "mean", "time": "first", "event": "first"})
+    return cases.assign(higher=cases["score"] > cases["score"].median())
+
+
+def has_hazard_ratio(cases: pd.DataFrame) -> bool:
+    """Whether a Cox model of the two halves is finite: each must have an event while the other is still at risk."""
+    higher, lower = cases[cases["higher"]], cases[~cases["higher"]]
+    return all(
+        half.loc[half["event"] == 1, "time"].min() <= other["time"].max()
+        for half, other in ((higher, lower), (lower, higher))
+    )

@@ -6,11 +6,12 @@ from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from helpers.errors import SlideError
-from helpers.slides.threads import ahead
+from helpers.errors import VolumeError
+from helpers.threads import prefetch
 from helpers.volumes.sampling import Sampling
-from helpers.volumes.survey import Specimen, Survey
+from helpers.volumes.survey import Specimen, VolumeSurvey
 
 if TYPE_CHECKING:
     from helpers.volumes.encoders import PatchEncoder
@@ -21,6 +22,22 @@ class Encoded:
     corners: np.ndarray  # (patches, 3): depth, top and left, in that order
     features: np.ndarray  # (patches, features), float16
 
+    @property
+    def depths(self) -> np.ndarray:
+        return self.corners[:, 0]
+
+    def places(self) -> pd.DataFrame:
+        return pd.DataFrame(self.corners, columns=["z", "y", "x"])
+
+    def at_depth(self, depth: int | None) -> np.ndarray:
+        """Return the features of one plane's patches."""
+        return self.features[self.depths == depth]
+
+    def from_top(self, share: float) -> np.ndarray:
+        """Return the features of the top `share` of the layers of patches, rounded up to a whole layer."""
+        layers = np.unique(self.depths)
+        return self.features[self.depths <= layers[int(np.ceil(share * len(layers))) - 1]]
+
 
 def _starts(side: int, patch: int, step: int) -> np.ndarray:
     """A grid from face to face. Patches overlap where the side is no multiple of them, unless little is left over."""
@@ -29,8 +46,8 @@ def _starts(side: int, patch: int, step: int) -> np.ndarray:
     return np.linspace(0, side - patch, (side - patch) // step + 2).astype(int)
 
 
-def patch_corners(
-    survey: Survey, sampling: Sampling, *, planes: Sequence[int] | None = None, overlap: int = 1
+def grid_corners(
+    survey: VolumeSurvey, sampling: Sampling, *, planes: Sequence[int] | None = None, overlap: int = 1
 ) -> np.ndarray:
     """Return the corners (patches, 3) of the cuboids that hold enough tissue, or of the patches of some `planes`.
 
@@ -71,19 +88,19 @@ def read_patches(specimen: Specimen, corners: np.ndarray, size: Sequence[int]) -
 def encode(specimen: Specimen, corners: np.ndarray, size: Sequence[int], encoder: "PatchEncoder") -> Encoded:
     """Return the features of some patches. They are made ready in threads while the encoder works."""
     if not len(corners):
-        raise SlideError("no patch of it holds enough tissue. Lower min_tissue, or set background.")
+        raise VolumeError("no patch of it holds enough tissue. Lower min_tissue, or set background.")
     patches, n = read_patches(specimen, corners, size), max(encoder.batch_voxels(size) // int(np.prod(size)), 1)
-    batches = ahead(lambda some: specimen.survey.rgb(np.stack(some)), iter(lambda: list(islice(patches, n)), []))
+    batches = prefetch(lambda some: specimen.survey.rgb(np.stack(some)), iter(lambda: list(islice(patches, n)), []))
     return Encoded(corners, np.concatenate([encoder.encode(batch).astype(np.float16) for batch in batches]))
 
 
 def cuboid_features(specimen: Specimen, *, encoder: "PatchEncoder", overlap: int = 1) -> Encoded:
-    corners = patch_corners(specimen.survey, specimen.sampling, overlap=overlap)
+    corners = grid_corners(specimen.survey, specimen.sampling, overlap=overlap)
     return encode(specimen, corners, specimen.sampling.patch, encoder)
 
 
 def plane_features(specimen: Specimen, *, encoder: "PatchEncoder", also: int | None = None) -> Encoded:
     """Encode the surveyed planes, and the one at the depth `also`."""
     planes = {*specimen.survey.planes.tolist(), *([] if also is None else [also])}
-    corners = patch_corners(specimen.survey, specimen.sampling, planes=sorted(planes))
+    corners = grid_corners(specimen.survey, specimen.sampling, planes=sorted(planes))
     return encode(specimen, corners, (1, *specimen.sampling.patch[1:]), encoder)

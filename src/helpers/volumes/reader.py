@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from helpers.errors import SlideError, reading
-from helpers.volumes.formats import open_stored
-from helpers.volumes.stored import MAX_CHANNELS, Voxel, settle_axes
+from helpers.errors import VolumeError, reading
+from helpers.volumes.formats import open_raw
+from helpers.volumes.raw import MAX_CHANNELS, Voxel, settle_axes
 
 BLOCK_BYTES = 160e6  # the most that one read takes from the file, unless a single row of patches is larger
 MAX_SIDE = 200_000  # voxels
@@ -19,10 +19,10 @@ MAX_SIDE = 200_000  # voxels
 def _plain_errors() -> Iterator[None]:
     try:
         yield
-    except (SlideError, MemoryError):
+    except (VolumeError, MemoryError):
         raise
     except Exception as error:  # each format's library has errors of its own, and they quote paths
-        raise SlideError(f"the file cannot be read ({type(error).__name__}). Copy or export it again.") from error
+        raise VolumeError(f"the file cannot be read ({type(error).__name__}). Copy or export it again.") from error
 
 
 class Volume:
@@ -42,14 +42,16 @@ class Volume:
         channels: Sequence[int] = (),
     ) -> None:
         with reading(), _plain_errors(), ExitStack() as files:
-            self._stored = open_stored(Path(path), dataset, files)
+            self._stored = open_raw(Path(path), dataset, files)
             self._axes = settle_axes(self._stored, axes)
             sizes = dict(zip(self._axes, self._stored.shape, strict=True))
             self.stored_shape, self.stored_channels = tuple(sizes[axis] for axis in "ZYX"), sizes.get("C", 1)
             if max(self.stored_shape) > MAX_SIDE or self.stored_channels > MAX_CHANNELS:
-                raise SlideError(f"it has over {MAX_SIDE:,} voxels along a side, or over {MAX_CHANNELS} channels.")
+                raise VolumeError(f"it has over {MAX_SIDE:,} voxels along a side, or over {MAX_CHANNELS} channels.")
             if max(channels, default=1) > self.stored_channels:
-                raise SlideError(f"it has no channel {max(channels)}. Set the parameter channels to those that it has.")
+                raise VolumeError(
+                    f"it has no channel {max(channels)}. Set the parameter channels to those that it has."
+                )
             self._files = files.pop_all()
         self._channels = [number - 1 for number in channels]
         self.n_channels, self.dtype = len(channels) or self.stored_channels, self._stored.dtype

@@ -10,7 +10,7 @@ import torch
 from scipy import special
 
 from helpers.learning.folds import case_folds
-from helpers.learning.mil import AttentionMIL, Pooled, Recipe, Standardise, class_loss, fit_folds
+from helpers.learning.mil import AttentionMIL, BagOutput, MilTraining, Standardise, class_loss, fit_folds
 from helpers.learning.survival import survival_loss
 from helpers.learning.weights import load_weights, save_weights
 from helpers.volumes.outcomes import N_FOLDS
@@ -41,7 +41,7 @@ class FoldModel:
             return outputs[..., 1] - outputs[..., 0]
         return (outputs[..., 0] - self.centre) / self.spread
 
-    def risk(self, pooled: Pooled, rows: np.ndarray | slice = slice(None)) -> float:
+    def risk(self, pooled: BagOutput, rows: np.ndarray | slice = slice(None)) -> float:
         """Return the probability of label 1, or the score of a time, from some `rows` of a bag."""
         outputs = special.softmax(pooled.attention[rows]) @ pooled.instance_outputs[rows]  # the head is linear
         score = float(self.score(torch.from_numpy(outputs)))
@@ -62,7 +62,7 @@ class RiskModels:
         found = {}
         for name, bag in bags.items():
             models = [self.of(name)] if name in self.folds else self.models.values()
-            found[name] = np.mean([model.risk(model.network.read(bag)) for model in models])
+            found[name] = np.mean([model.risk(model.network.predict(bag)) for model in models])
         return pd.Series(found, dtype=float)
 
 
@@ -89,14 +89,16 @@ def fit_risk(
         N_OUTPUTS[outcome],
         folds=sorted(set(folds)),
         loss_for=class_loss if outcome == "label" else lambda rows, _: survival_loss(rows),
-        recipe=Recipe(steps=steps, bag_size=drawn, bags_per_step=max(PATCHES_PER_STEP // drawn, 16)),
+        recipe=MilTraining(steps=steps, bag_size=drawn, bags_per_step=max(PATCHES_PER_STEP // drawn, 16)),
         seed=seed,
         device=device,
     )
     models = {fold: FoldModel(network, outcome) for fold, network in networks.items()}
-    for fold, raw in models.items() if outcome == "time" else ():
+    if outcome == "label":
+        return RiskModels(models, folds)
+    for fold, raw in models.items():
         training = used[used["fold"] != fold]
-        scores = pd.Series([raw.risk(raw.network.read(bags[name])) for name in training.index], training["case_id"])
+        scores = pd.Series([raw.risk(raw.network.predict(bags[name])) for name in training.index], training["case_id"])
         by_case = scores.groupby(level=0).mean()
         models[fold] = FoldModel(raw.network, outcome, by_case.mean(), by_case.std() or 1)
     return RiskModels(models, folds)
@@ -106,7 +108,7 @@ def save_models(path: Path, fitted: RiskModels, evidence: str) -> None:
     settings = {
         "folds": {name: int(fold) for name, fold in fitted.folds.items()},
         "models": {str(fold): [model.outcome, model.centre, model.spread] for fold, model in fitted.models.items()},
-        "recipe": asdict(Recipe()),
+        "recipe": asdict(MilTraining()),
     }
     networks = torch.nn.ModuleDict({str(fold): model.network for fold, model in fitted.models.items()})
     save_weights(path, networks, kind="volume_risk", trained_on=evidence, settings=settings)
@@ -117,7 +119,7 @@ def load_models(path: Path, evidence: str, device: torch.device) -> RiskModels:
     settings, models = card["settings"], {}
     for fold, (outcome, centre, spread) in settings["models"].items():
         front = Standardise([tensors[f"{fold}.front.mean"][None].numpy()])
-        network = AttentionMIL(front, N_OUTPUTS[outcome], Recipe(**settings["recipe"]))
+        network = AttentionMIL(front, N_OUTPUTS[outcome], MilTraining(**settings["recipe"]))
         network.load_state_dict({name: tensors[f"{fold}.{name}"] for name in network.state_dict()})
         models[int(fold)] = FoldModel(network.to(device).eval(), outcome, centre, spread)
     return RiskModels(models, pd.Series(settings["folds"]))

@@ -1,12 +1,13 @@
 """How all the volumes of one modality are cut up, so that their patches compare."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from helpers.volumes.stored import Voxel
+from helpers.errors import InputError
+from helpers.volumes.raw import Voxel
 
 PUBLISHED_PATCH = (32, 128, 128)
 SMALLEST_PATCH = (8, 32, 32)
@@ -19,6 +20,15 @@ class Sampling(BaseModel, frozen=True):
     n_planes: int = 64  # the most that are encoded, evenly spaced
     min_tissue: float = 0.25  # of a patch
     background: Literal["auto", "dark", "bright", "none"] = "auto"
+
+
+def three_sides(values: Sequence[float], parameter: str) -> tuple[Any, ...] | None:
+    """Return a parameter of one or three sizes as z, y, x, or None if it is 0 and so left to us."""
+    if not any(values):
+        return None
+    if len(values) not in (1, 3) or not all(values):
+        raise InputError(f"{parameter} takes one positive number, or three as z, y, x.")
+    return tuple(np.broadcast_to(values, 3).tolist())
 
 
 def fitting_patch(shapes: Sequence[Sequence[int]]) -> tuple[int, int, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
-from helpers.errors import SlideError
+from helpers.errors import VolumeError
 from helpers.volumes.reader import Volume
 from helpers.volumes.sampling import Sampling
 
@@ -19,7 +19,7 @@ SAMPLED_VOXELS = 4_000_000
 
 
 @dataclass(frozen=True)
-class Survey:
+class VolumeSurvey:
     """`overview` and `tissue` are (planes, rows, columns) in cells of `cell` voxels, at the depths `planes`."""
 
     shape: tuple[int, ...]
@@ -48,14 +48,14 @@ class Specimen:
     """An open volume with its survey: what a measuring function receives."""
 
     volume: Volume
-    survey: Survey
+    survey: VolumeSurvey
     sampling: Sampling
 
 
-def survey(volume: Volume, sampling: Sampling) -> Survey:
+def survey_volume(volume: Volume, sampling: Sampling) -> VolumeSurvey:
     depth, rows, columns = volume.shape
     if any(np.less(volume.shape, sampling.patch)) or min(rows, columns) < SMALLEST_CELL:
-        raise SlideError("it is smaller than one patch. Set a smaller patch_voxels, or leave it out.")
+        raise VolumeError("it is smaller than one patch. Set a smaller patch_voxels, or leave it out.")
     n_planes = min(depth, sampling.n_planes)
     planes = ((np.arange(n_planes) + 0.5) * depth / n_planes).astype(int)
     cell = max(min(sampling.patch[1:]) // CELLS_PER_PATCH, -(-max(rows, columns) // MAX_CELLS), SMALLEST_CELL)
@@ -63,14 +63,14 @@ def survey(volume: Volume, sampling: Sampling) -> Survey:
     found = [_cells(volume, int(z), cell, every) for z in planes]
     means, spreads, samples = (np.stack(part) for part in zip(*found, strict=True))
     if means.min() == means.max():
-        raise SlideError("it is blank: every voxel has the same value.")
-    tissue, background = find_tissue(means, spreads, sampling.background, gap=-(-min(sampling.patch[1:]) // cell))
+        raise VolumeError("it is blank: every voxel has the same value.")
+    tissue, background = tissue_mask(means, spreads, sampling.background, gap=-(-min(sampling.patch[1:]) // cell))
     inside = samples[tissue[:, ::every, ::every]] if tissue[:, ::every, ::every].any() else samples
     low, high = np.percentile(inside.reshape(-1, volume.n_channels), CLIPPED_PERCENT, axis=0).astype(np.float32)
     high = np.where(high > low, high, np.maximum(samples.max((0, 1, 2)), low + 1)).astype(np.float32)
     dim, bright = np.percentile(means, (0, 99.5))
     overview = (255 * np.clip((means - dim) / (bright - dim or 1), 0, 1)).astype(np.uint8)
-    return Survey(volume.shape, planes, cell, overview, tissue, background, low, high, float(inside.mean()))
+    return VolumeSurvey(volume.shape, planes, cell, overview, tissue, background, low, high, float(inside.mean()))
 
 
 def _cells(volume: Volume, z: int, cell: int, every: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -87,7 +87,7 @@ def _cells(volume: Volume, z: int, cell: int, every: int) -> tuple[np.ndarray, n
     return means, spreads, samples[::every, ::every].astype(np.float32)
 
 
-def find_tissue(means: np.ndarray, spreads: np.ndarray, background: str, *, gap: int) -> tuple[np.ndarray, str]:
+def tissue_mask(means: np.ndarray, spreads: np.ndarray, background: str, *, gap: int) -> tuple[np.ndarray, str]:
     """Return the tissue among cells (planes, rows, columns), and the kind of background that was found.
 
     A background is a clearly separate level at one end of the range, and is taken to be bright only if that end is

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from helpers.study import shipped
+from helpers import shipped
 from helpers.study.sources import Fetch
 
 COLUMNS = {

@@ -7,10 +7,10 @@ import pandas as pd
 import simplejpeg
 import tifffile
 
+from helpers import shipped
 from helpers.amyloid.labels import EDGES, write_boxes
-from helpers.slides.threads import ahead
-from helpers.study import shipped
 from helpers.study.sources import Fetch
+from helpers.threads import prefetch
 
 SHIPPED_FILES = ("data/wong2023/index.csv",)
 INDEX = shipped.ROOT / SHIPPED_FILES[0]
@@ -62,6 +62,6 @@ def table(fetch: Fetch) -> pd.DataFrame:
             write_boxes(folder / f"{names[at]}.geojson", boxes_px(index.loc[at]))
             write_image(folder / f"{names[at]}.tif", intact_rgb(index.loc[at]))
 
-        list(ahead(convert, index.index))
+        list(prefetch(convert, index.index))
 
     return cohort(index, fetch.made_folder("wong2023", __name__, fill), names).assign(split=index["split"])

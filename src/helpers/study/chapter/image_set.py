@@ -1,0 +1,109 @@
+"""A cohort's slides or volumes as a notebook sees them: apply a function to each, with caching and exclusions."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from helpers.errors import ImageError
+from helpers.files import digest
+from helpers.study.cache import register
+from helpers.study.chapter.run import Chapter
+from helpers.study.chapter.tasks import Opener, Task, fan_out
+from helpers.study.fingerprints import Result, Results, code_of, hash_of, name_of, store
+
+
+class ImageSet:
+    """Surveys each row's file. `table` is indexed by id, and loses each row that is excluded.
+
+    `facts` takes a row to the arguments of `opener`, among them `path`. A measuring function receives
+    `attach(opened, its survey)`.
+    """
+
+    def __init__(
+        self,
+        run: Chapter,
+        rows: pd.DataFrame,
+        *,
+        noun: str,
+        facts: Callable[[pd.Series], dict[str, Any]],
+        opener: Opener,
+        attach: Callable[..., Any],
+        survey: Callable[..., Any],
+        **settings: Any,
+    ) -> None:
+        self._run, self._noun, self._facts, self._opener, self._attach = run, noun, facts, opener, attach
+        self.table = rows.set_index(rows.columns[0], drop=False).rename_axis(None)
+        self._code, self._survey_key = code_of(opener, survey), hash_of((opener, survey, settings))
+        self._surveys: dict[str, Path] = {}
+        self.surveys: Results[Any] = Results(self._surveys)
+        self._surveys |= self._apply(survey, settings, {}, list(self.table.index), surveyed=False)
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[Any]:
+        with self._opener(**self._facts(self.table.loc[name])) as opened:
+            yield self._attach(opened, self.surveys[name])
+
+    def map(
+        self,
+        function: Callable[..., Result],
+        *,
+        each: Mapping[str, Mapping[str, Any] | Callable[[str], Any]] | None = None,
+        only: Iterable[str] | None = None,
+        **settings: Any,
+    ) -> Results[Result]:
+        """Return `function(specimen, **settings)` for every row, or for those in `only`.
+
+        `each` holds further arguments that differ by row, as mappings or functions of the id. A result is computed
+        again only if the file, an argument or the function's code has changed. The function may be written in a cell;
+        the variables and functions that it uses then count too. A row for which it raises `ImageError` is excluded.
+        """
+        names = [name for name in (self.table.index if only is None else only) if name in self.table.index]
+        return Results(self._apply(function, settings, each or {}, names, surveyed=True))
+
+    def _apply(
+        self,
+        function: Callable[..., Any],
+        settings: dict[str, Any],
+        each: Mapping[str, Any],
+        names: list[str],
+        *,
+        surveyed: bool,
+    ) -> dict[str, Path]:
+        code, files = self._code | code_of(function), {}
+        shared = digest(self._survey_key, code, hash_of(function), hash_of(settings))
+
+        def undone() -> Iterator[tuple[str, Task]]:
+            for name in self._run.progress(names, name_of(function).replace("_", " ")):
+                row = self.table.loc[name]
+                facts = self._facts(row)
+                own = {key: by(name) if callable(by) else by[name] for key, by in each.items()}
+                key = digest(shared, hash_of(own), repr(facts | {"path": row["path_digest"]}))
+                files[name] = self._run.cache / name_of(function) / key
+                if not files[name].exists():
+                    attach, survey = (self._attach, self.surveys[name]) if surveyed else (None, None)
+                    yield name, Task(self._opener, facts, attach, survey, function, own)
+
+        if self._run.job.scheduler:
+            results = fan_out(undone(), settings, self._run.job)
+        else:
+            results = ((name, task(settings)) for name, task in undone())
+        failed = {}
+        for name, result in results:
+            if isinstance(result, ImageError):
+                failed[name] = result
+            else:
+                store(result, files[name])
+                register(self._run.cache, files[name], code, *self.table.loc[name, ["path", "path_digest"]])
+        for name in filter(failed.__contains__, names):
+            self._run.exclude(name, failed[name])
+            self.table = self.table.drop(name)
+            self._surveys.pop(name, None)
+            del files[name]
+        if self._run.table.empty:
+            self._run.stop(
+                f"No {self._noun} of this cohort could be measured. The front page gives the reason for each."
+            )
+        return files

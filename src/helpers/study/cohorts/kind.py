@@ -1,0 +1,73 @@
+"""What defines a kind of cohort, and the columns and advice that several kinds share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from helpers.study.cohorts.cells import Column, Number, grade
+from helpers.study.cohorts.tables import CheckedTable, Layout
+from helpers.vocabulary import BATCH_COLUMNS, CERAD_LEVELS, MIN_CASES, PLAQUE_KINDS, REAGAN_LEVELS, region_named
+from helpers.words import counted
+
+Needs = dict[str, str]  # each analysis, with what would unlock it; nothing if it can run
+
+
+@dataclass(frozen=True)
+class Kind:
+    layout: Layout
+    needs: Callable[[CheckedTable], Needs]
+    guides: tuple[str, ...] = ()  # the written pages that a book of it includes
+    protein: str = ""  # that its paper stained. A cohort of such a kind is divided by brain region and antibody
+    # For a table whose other columns the user names: reads them, given the manifest's values for `manifest_keys`.
+    read_others: Callable[..., None] | None = None
+    manifest_keys: tuple[str, ...] = ()
+    # For a table that names images: checks them, given the cache; and repeats a read that failed on a row.
+    check_files: Callable[[CheckedTable, Path | None], None] | None = None
+    read_again: Callable[[pd.Series, list[Any]], None] | None = None
+    starter: tuple[str, str] | None = None  # for `pathbook init`: comments on its own columns, and a sample parameter
+
+
+def _region(text: str) -> str:
+    region = region_named(text)
+    if region is None or region == "exclude":
+        raise ValueError("is not a region. Use tissue, cortex or white_matter.")
+    return region
+
+
+SLIDE_ID = {"slide_id": Column("id", required=True)}
+CASE_ID = {"case_id": Column("id", required=True)}
+IMAGE = {"path": Column("file", required=True), "mpp": Column("number", Number(0.05, 10, unit=" (µm per pixel)"))}
+REGION = {"region": Column("choice", _region, required=True)}
+LABEL = Column("label")
+DESCRIPTIVE = {"case_id": Column("id"), "diagnosis": LABEL, "brain_region": LABEL, "antibody": LABEL, "batch": LABEL}
+BATCHES = dict.fromkeys(BATCH_COLUMNS, LABEL)  # so that a table made from slides keeps their batches
+YES_NO = Column("number", grade(("no", "yes"), false=0, true=1, n=0, y=1))
+COUNT = Column("number", Number(whole=True), required=True)
+_CERAD = Column("number", grade(CERAD_LEVELS, absent=0, mild=1, severe=3))
+AMYLOID_GRADES = {f"cerad_{kind}": _CERAD for kind in PLAQUE_KINDS} | {
+    "reagan": Column("number", grade(REAGAN_LEVELS, none=0)),
+    "site": LABEL,
+}
+
+
+def unless(is_ready: object, remedy: str) -> str:
+    return "" if is_ready else remedy
+
+
+def two_groups(rows: pd.DataFrame, column: str, least: int = MIN_CASES) -> str:
+    """Return what it would take for two values of a column to have `least` cases each."""
+    sizes = rows.groupby(column)["case_id"].nunique().nlargest(2)
+    if len(sizes) < 2:
+        return f"fill in the {column} column, with at least two different values"
+    short = int((least - sizes).clip(lower=0).sum())
+    return unless(short == 0, f"add {counted(short, 'more case')}, so that two {column} groups have {least} each")
+
+
+def amyloid_needs(table: CheckedTable) -> Needs:
+    needs = {"comparing diagnoses": two_groups(table.rows, "diagnosis")}
+    for kind in PLAQUE_KINDS:
+        needs[f"{kind} scores against CERAD-like grades"] = two_groups(table.rows, f"cerad_{kind}")
+    return needs | {"scores against NIA-Reagan likelihood": two_groups(table.rows, "reagan")}

@@ -1,0 +1,121 @@
+"""Checking a cohort's slide and annotation files from their headers. Pixels are read only to rule out a copy."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from helpers.errors import InputError, SlideError
+from helpers.slides.annotations import read_regions
+from helpers.slides.formats import companions
+from helpers.slides.reader import NoPixelSize, Slide
+from helpers.slides.scanner import read_scan
+from helpers.study.cohorts.copies import WINDOW_PX, Image, copy_problems, spread
+from helpers.study.cohorts.kind import Needs, unless
+from helpers.study.cohorts.scan_batches import compression_labels, device_labels, size_labels
+from helpers.study.cohorts.tables import CheckedTable
+from helpers.vocabulary import MIN_OUTLINED_CASES
+from helpers.words import counted
+
+
+def slide_facts(row: pd.Series) -> dict[str, Any]:
+    """Return the arguments that open a row's `Slide`."""
+    return {"path": row["path"], "mpp": None if pd.isna(row["mpp"]) else float(row["mpp"])}
+
+
+def check_slides(table: CheckedTable, cache: Path | None) -> None:
+    """Add to the table's problems, unreadable slides, notes and outlines, and say how each slide was scanned."""
+    images, scans = [], {}
+    for number, row in table.rows.iterrows():
+        where, origin = f"{table.file}, row {number}: slide '{row['slide_id']}'", (0, 0)
+        try:
+            if row["path"]:
+                with Slide(**slide_facts(row)) as slide:
+                    origin = slide.origin
+                scans[number] = (Path(row["path"]), slide.mpp)
+                images.append(_image(where, row, slide.shape))
+        except NoPixelSize as error:
+            table.problems.append(f"{where}: {error}")
+        except SlideError as error:
+            table.unreadable.append(f"{where}: {error}")
+        if row["regions"]:
+            _check_outlines(table, where, row, origin)
+    table.problems += copy_problems(images, cache)
+    table.rows = table.rows.join(scan_batches(scans))
+
+
+def scan_batches(slides: dict[Any, tuple[Path, float]]) -> pd.DataFrame:
+    """Return the pixel size, scanner and compression of slides, given by path and µm per pixel, as batch labels."""
+    rows = [{"mpp": mpp, **vars(read_scan(path))} for path, mpp in slides.values()]
+    found = pd.DataFrame(rows, list(slides), ["mpp", "device", "codec", "quality"])
+    return pd.DataFrame(
+        {
+            "scan_pixel_size": size_labels(found["mpp"]),
+            "scan_device": device_labels(found["device"]),
+            "scan_compression": compression_labels(found["codec"], found["quality"]),
+        }
+    )
+
+
+def check_for_copies(table: CheckedTable, cache: Path | None) -> None:
+    """Add the copies among the images that open to the table's problems."""
+    images = []
+    for number, row in table.rows.dropna(subset="path").iterrows():
+        try:
+            with Slide(**slide_facts(row)) as slide:
+                images.append(_image(f"{table.file}, row {number}: slide '{row['slide_id']}'", row, slide.shape))
+        except SlideError:
+            continue
+    table.problems += copy_problems(images, cache)
+
+
+def slide_needs(table: CheckedTable) -> Needs:
+    rows = table.rows
+    has_both = rows["slide_id"].map(lambda name: {"cortex", "white_matter"} <= table.outlines.get(name, set()))
+    to_outline = min(MIN_OUTLINED_CASES - rows.loc[has_both, "case_id"].nunique(), int((~has_both).sum()))
+    remedy = (
+        f"outline both on {counted(to_outline, 'more slide')}, one a case, and name the files in the regions column"
+    )
+    return {
+        "quality control and measurements over all tissue": "",
+        "cortex and white matter on every slide": unless(to_outline <= 0, remedy),
+    }
+
+
+def read_again(row: pd.Series, window: list[Any]) -> None:
+    """Repeat the read that a `SlideError` came from."""
+    with Slide(**slide_facts(row)) as slide:
+        if window:
+            *place, mpp = window
+            slide.read(*place, mpp=mpp)
+
+
+def _check_outlines(table: CheckedTable, where: str, row: pd.Series, origin: tuple[int, int]) -> None:
+    try:
+        regions = read_regions(Path(row["regions"]), origin)
+    except InputError as error:
+        table.problems.append(f"{where}: {error}")
+        return
+    if regions.has_regions:
+        table.outlines[row["slide_id"]] = set(regions.outlines)
+    if regions.ignored:
+        listed = ", ".join(f"{what} ({n})" for what, n in regions.ignored.items())
+        table.notes.append(f"Slide '{row['slide_id']}': these annotations are ignored: {listed}.")
+    if not regions.outlines:
+        table.notes.append(f"Slide '{row['slide_id']}': no outline is classed cortex, white matter or exclude.")
+
+
+def _image(where: str, row: pd.Series, shape: tuple[int, int]) -> Image:
+    path = Path(row["path"])
+    return Image(where, row.name, row["case_id"], shape, [path, *companions(path)], partial(_windows, path))
+
+
+def _windows(path: Path, grid: int) -> Iterator[np.ndarray]:
+    with Slide(path, mpp=0.05) as slide:  # the stored pixels, whatever size the file or the table gives them
+        for top in spread(slide.shape[0], grid):
+            for left in spread(slide.shape[1], grid):
+                height, width = (min(WINDOW_PX, side) for side in slide.shape)
+                yield slide.read(top, left, height, width, mpp=slide.mpp)

@@ -1,0 +1,154 @@
+"""One slide measured with no manifest, cache or output folder, by the same functions that the chapters call."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from helpers import shipped
+from helpers.errors import InputError, SlideError
+from helpers.slides.annotations import read_regions
+from helpers.slides.reader import NoPixelSize, Slide
+from helpers.slides.regions import drawn_map, region_masks
+from helpers.slides.survey import survey
+from helpers.slides.tiles import Section
+from helpers.study.cohorts.kind import DESCRIPTIVE
+from helpers.study.cohorts.slide_files import scan_batches
+from helpers.study.cohorts.starter import slide_id_of
+
+File = str | Path
+
+
+def burden(
+    path: File, *, regions: File | None = None, mpp: float | None = None, dab_threshold: float = 0.25
+) -> pd.DataFrame:
+    """Return the stained share of a slide's tissue, and of each outlined region: its rows of `burden.csv`.
+
+    `regions` is an annotation file, and `mpp` the µm per pixel of a file that does not state it. A pixel is stained
+    from a DAB optical density of `dab_threshold`. Columns that only a table could fill, such as `diagnosis`, are empty.
+    """
+    from helpers.tau.burden import burden_rows, measure_burden
+
+    _check_range("dab_threshold", dab_threshold, 0.02, 2)
+    with _opened(path, regions, mpp) as (name, section, region_map):
+        found = measure_burden(section, region_map, dab_threshold)
+    source = "drawn" if len(region_masks(region_map)) > 1 else "none"
+    rows = burden_rows(name, found, source, "threshold", dab_threshold)
+    rows = rows.assign(**dict.fromkeys(DESCRIPTIVE, np.nan)).assign(case_id=name)
+    return rows.merge(scan_batches({0: (Path(path), section.slide.mpp)}), how="cross")
+
+
+def aggregates(
+    path: File,
+    *,
+    regions: File | None = None,
+    mpp: float | None = None,
+    dab_threshold: float = 0.25,
+    min_area_um2: float = 7.5,
+    max_area_um2: float = 2500.0,
+) -> pd.DataFrame:
+    """Return the place and shape of each stained object: a slide's rows of `aggregates.parquet`.
+
+    The options are those of `burden`, and the range of areas that count. No artefact filter runs.
+    """
+    from helpers.tau.aggregates import measure_aggregates
+
+    _check_range("dab_threshold", dab_threshold, 0.02, 2)
+    _check_range("max_area_um2", max_area_um2, min_area_um2, 25_000)
+    with _opened(path, regions, mpp) as (name, section, region_map):
+        found = measure_aggregates(section, region_map, dab_threshold, area_um2=(min_area_um2, max_area_um2))
+    found.insert(0, "slide_id", name)
+    return found.assign(is_artefact=False)
+
+
+def plaques(
+    path: File,
+    *,
+    regions: File | None = None,
+    mpp: float | None = None,
+    weights: File | None = None,
+    cored_threshold: float = 0.0,
+    diffuse_threshold: float = 0.0,
+    caa_threshold: float = 0.0,
+    stain_threshold: float = 0.25,
+    device: str = "auto",
+) -> pd.DataFrame:
+    """Return the kind, place and confidence of each amyloid deposit: a slide's rows of `plaques.csv`.
+
+    `regions` and `mpp` are as for `burden`. `weights` is a detector that `amyloid_model` saved, in place of the shipped
+    one. Each kind's threshold is a confidence, and 0 takes the detector's own.
+    """
+    from helpers.amyloid.counting import in_pixels
+
+    thresholds = {"cored": cored_threshold, "diffuse": diffuse_threshold, "caa": caa_threshold}
+    found, _ = _count(path, regions, mpp, weights, thresholds, stain_threshold, device)
+    return in_pixels(found)
+
+
+def plaque_counts(
+    path: File,
+    *,
+    regions: File | None = None,
+    mpp: float | None = None,
+    weights: File | None = None,
+    cored_threshold: float = 0.0,
+    diffuse_threshold: float = 0.0,
+    caa_threshold: float = 0.0,
+    stain_threshold: float = 0.25,
+    device: str = "auto",
+) -> pd.DataFrame:
+    """Return the deposits of each kind in each region: its rows of `counts.csv`. Options are as for `plaques`."""
+    thresholds = {"cored": cored_threshold, "diffuse": diffuse_threshold, "caa": caa_threshold}
+    _, counts = _count(path, regions, mpp, weights, thresholds, stain_threshold, device)
+    return counts
+
+
+def _count(
+    path: File,
+    regions: File | None,
+    mpp: float | None,
+    weights: File | None,
+    thresholds: dict[str, float],
+    stain_threshold: float,
+    device: str,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    for kind, threshold in thresholds.items():
+        _check_range(f"{kind}_threshold", threshold, 0, 1)
+    _check_range("stain_threshold", stain_threshold, 0.02, 2)
+    with _opened(path, regions, mpp) as (name, section, region_map):
+        from helpers.amyloid.counting import count_deposits, stack_counts
+        from helpers.amyloid.heatmaps import slide_heatmaps
+        from helpers.amyloid.model import load_detector
+        from helpers.learning.device import pick_device
+
+        detector = load_detector(Path(weights or shipped.DETECTOR), evidence="own", device=pick_device(device))
+        maps = slide_heatmaps(section, detector.networks, stain_threshold)
+        counted = count_deposits(section, maps, region_map, detector.thresholds_with(**thresholds), 4.0, n_fields=1)
+    found, counts, _ = stack_counts({name: counted})
+    return found, counts
+
+
+@contextmanager
+def _opened(path: File, regions: File | None, mpp: float | None) -> Iterator[tuple[str, Section, np.ndarray]]:
+    """Yield a slide's id, the surveyed slide and its region map. What would exclude it from a study is an error."""
+    for file in (path, regions):
+        if file is not None and not Path(file).is_file():
+            raise InputError(f"{file} is not a file. Give its path from the working folder, or in full.")
+    if mpp is not None:
+        _check_range("mpp", mpp, 0.05, 10)
+    try:
+        with Slide(path, mpp) as slide:
+            drawn = read_regions(Path(regions), slide.origin) if regions else None
+            section = Section(slide, survey(slide))
+            yield slide_id_of(Path(path)), section, drawn_map(section, drawn)
+    except NoPixelSize:
+        raise InputError(f"{path} states no plausible pixel size. Give its µm per pixel, as in mpp=0.5.") from None
+    except SlideError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} is {value}. Give a number from {low:g} to {high:g}.")

@@ -1,0 +1,1 @@
+"""Planning a study, running its chapters, and recording the run."""

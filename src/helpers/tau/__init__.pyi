@@ -1,0 +1,6 @@
+from .aggregates import measure_aggregates
+from .burden import burden_rows, depth_profile, measure_burden
+from .pictures import show_aggregates, show_burden_maps, show_burden_scatter, show_tau_masks
+from .segment import threshold_mask
+from .shapes import FEATURES, TEXTURES
+from .views import view_tau
