@@ -1,5 +1,7 @@
 """The MIL chapter on a user's slides, with a tiny local encoder so that nothing is downloaded."""
 
+import json
+
 import pytest
 import timm
 import torch
@@ -41,18 +43,18 @@ def test_blank_diagnoses_are_predicted_and_a_telltale_background_is_exposed(mani
 
 
 def test_the_encoder_can_be_fine_tuned(manifest):
-    assert (
-        pathbook(
-            "run",
-            manifest,
-            "--only=tau_mil",
-            "--profile=quick",
-            "--set=tau_mil.fine_tune=true",
-            "--set=tau_mil.steps=2",
-        ).exit_code
-        == 0
-    )
-    assert result(manifest, "c/tau_mil/predictions.csv")["p_heavy"].between(0.01, 0.99).all()
+    """The paper's learning rate is small, so this encoder has strong features. Small patches make each step quick."""
+    torch.manual_seed(0)
+    network = timm.create_model("test_resnet")
+    network.conv1[0].weight.data *= 150
+    save_file(network.state_dict(), manifest.with_name("strong.safetensors"))
+    config = {"architecture": "test_resnet", "pretrained_cfg": {"input_size": [3, 32, 32]}}
+    manifest.with_name("config.json").write_text(json.dumps(config))
+    settings = {"encoder": "strong.safetensors", "architecture": "", "patch_um": 64, "fine_tune": "true", "steps": 60}
+    options = [f"--set=tau_mil.{name}={value}" for name, value in settings.items()]
+    assert pathbook("run", manifest, "--only=tau_mil", "--profile=quick", *options).exit_code == 0
+    predictions = result(manifest, "c/tau_mil/predictions.csv")
+    assert predictions["predicted"].tolist() == ["heavy", "light"] * 7
 
 
 def test_an_encoder_that_cannot_be_loaded_is_reported_and_gives_no_prediction(manifest):

@@ -3,7 +3,7 @@
 import copy
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import huggingface_hub
 import numpy as np
@@ -43,6 +43,14 @@ class Encoder(nn.Module):
 
     def extra_repr(self) -> str:
         return f"peaks={self.peaks}"
+
+    def train(self, mode: bool = True) -> Self:
+        """Keep batch norm's pretrained statistics. A batch is one slide, so its own would erase how slides differ."""
+        super().train(mode)
+        for layer in self.modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.eval()
+        return self
 
     def frozen(self, device: torch.device, *, peaks: bool = False) -> "Encoder":
         """Return a copy made fast: batch norm folded into the convolutions, channels last, and bfloat16 if it pays.
