@@ -2,8 +2,12 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 import helpers  # noqa: F401 (it sets PyTorch's thread policy before any test imports PyTorch)
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
 
 
 @pytest.fixture

@@ -164,6 +164,12 @@ def test_a_truncated_file_is_refused(tmp_path, section, name, kept):
     assert str(tmp_path) not in str(error.value)
 
 
+def test_a_file_that_ends_inside_its_header_is_refused(tmp_path):
+    (tmp_path / "a.svs").write_bytes(b"II*")
+    with pytest.raises(SlideError, match="damaged"):
+        measure(tmp_path / "a.svs", 0.5)
+
+
 @pytest.mark.parametrize("name", ["pyramid.svs", "subifds.ome.tif", "jpeg2000.svs"])
 @pytest.mark.parametrize("start", [0, 0.5])
 def test_a_corrupt_tile_is_refused(tmp_path, section, name, start):

@@ -41,6 +41,8 @@ def test_an_edited_copy_makes_the_page_without_its_paths_and_the_record_repeats_
         (lambda file: file.unlink(), "is not a file"),
         (lambda file: file.write_text("{}"), "is not a chapter"),
         (lambda file: add_cell(file, "x = = 1"), "syntax error in `x = = 1`"),
+        (lambda file: add_cell(file, "from helpers.study.viewer import show_views"), "now in helpers.study.chapter"),
+        (lambda file: add_cell(file, "from helpers.stats import gone"), "does not have: helpers.stats.gone"),
     ],
 )
 def test_a_notebook_that_cannot_run_is_named_by_check(tmp_path, spoil, cause):
@@ -48,4 +50,4 @@ def test_a_notebook_that_cannot_run_is_named_by_check(tmp_path, spoil, cause):
     pathbook("copy", "tau_burden", tmp_path)
     spoil(tmp_path / "tau_burden.ipynb")
     check = pathbook("check", manifest)
-    assert check.exit_code == 1 and "notebooks > tau_burden" in check.output and cause in check.output
+    assert check.exit_code == 1 and "notebooks > tau_burden" in check.output and cause in " ".join(check.output.split())

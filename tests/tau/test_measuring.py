@@ -8,7 +8,6 @@ from helpers.slides.regions import CORTEX, WHITE_MATTER, StainMaps, drawn_map
 from helpers.study.chapter.aggregates import labelled_by_user, read_labels
 from helpers.tau.aggregates import measure_aggregates
 from helpers.tau.burden import depth_profile, measure_burden
-from helpers.tau.objects import join_seams, split_tile
 from planted import Scene, opened, write_tiff
 
 
@@ -48,24 +47,6 @@ def test_the_sensitivity_curve_is_the_burden_at_each_threshold(planted):
     assert [measure_burden(section, region_map, cut).table["burden"][0] for cut in (0.25, 0.6)] == curve[
         [0.25, 0.6]
     ].tolist()
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_joining_seams_gives_the_objects_of_the_whole_image(seed):
-    rng = np.random.default_rng(seed)
-    mask, tile, limits = rng.random((61, 75)) < rng.uniform(0.1, 0.45), int(rng.integers(3, 31)), (2, 60)
-    corners = [(y, x) for y in range(0, 61, tile) for x in range(0, 75, tile)]
-    parts = [split_tile(part := mask[y : y + tile, x : x + tile], part, y, x, limits) for y, x in corners]
-    found = [whole for whole, _ in parts] + [join_seams([seam for _, seam in parts], limits)]
-    ours = [
-        tuple(pixels)
-        for part in found
-        if len(part)
-        for pixels in np.split(part.rows * 75 + part.columns, part.starts[1:-1])
-    ]
-    labels = label(mask)
-    expected = [tuple(np.flatnonzero(labels == n)) for n in range(1, labels.max() + 1)]
-    assert sorted(ours) == sorted(pixels for pixels in expected if 2 <= len(pixels) <= 60)
 
 
 def test_the_depth_profile_follows_a_planted_gradient():

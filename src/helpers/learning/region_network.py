@@ -61,7 +61,9 @@ def sample_crops(
     crops, targets = [], []
     for label, share in enumerate((0.2, 0.4, 0.4)):
         cells = np.flatnonzero(labels == label)
-        for cell in rng.choice(cells, round(share * n)) if len(cells) else ():
+        if not len(cells):
+            continue
+        for cell in rng.choice(cells, round(share * n)):
             top, left = (
                 round((at + 0.5) * survey.cell_um / spec.mpp - side / 2) for at in divmod(int(cell), labels.shape[1])
             )

@@ -105,11 +105,12 @@ def write_cohort(folder: Path, settings: Settings) -> None:
         tifffile.imwrite(folder / f"{name}.tif", voxels, photometric="minisblack")
         tifffile.imwrite(folder / f"{name}.types.tif", types, photometric="minisblack", compression="zstd")
         n_types = sum((types == kind).any((1, 2)).astype(int) for kind in LENGTH_UM)
+        modality = "coarse" if coarse else "fine"
         row: dict[str, object] = {
             "sample_id": name,
             "path": f"{name}.tif",
             "voxel_um": voxel_um,
-            "modality": ("coarse" if coarse else "fine") * settings.second_modality,
+            "modality": modality if settings.second_modality else "",
             "target_plane": 1 + rng.choice(np.flatnonzero(n_types == np.max(n_types))),
             "group": group,
         }

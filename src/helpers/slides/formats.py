@@ -2,6 +2,7 @@
 
 import logging
 import re
+import struct
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -109,7 +110,7 @@ def _series_id(path: Path, state: tuple[int, ...]) -> str:
 
 def _ome_files(path: Path) -> set[str]:
     """An OME-TIFF may keep some of its planes in other files, which its metadata names."""
-    with suppress(OSError, ValueError, SyntaxError, LookupError), tifffile.TiffFile(path) as tiff:
+    with suppress(OSError, ValueError, SyntaxError, LookupError, struct.error), tifffile.TiffFile(path) as tiff:
         if tiff.ome_metadata:
             return {
                 node.get("FileName", "") for node in ElementTree.fromstring(tiff.ome_metadata).iterfind(".//{*}UUID")
@@ -131,7 +132,7 @@ def open_pyramid(path: Path) -> Pyramid:
             return _open_picture(path, is_png=magic == b"\x89PNG")
     except PermissionError as error:
         raise SlideError("the file may not be read. Change its permissions.") from error
-    except (OSError, ValueError, IndexError, SyntaxError, openslide.OpenSlideError) as error:
+    except (OSError, ValueError, IndexError, SyntaxError, struct.error, openslide.OpenSlideError) as error:
         raise SlideError(_UNREADABLE) from error
     raise SlideError(_UNREADABLE)
 

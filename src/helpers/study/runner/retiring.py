@@ -71,10 +71,12 @@ def _refuse_to_move_inputs(study: Study, pages: list[Page], leaving: list[Path])
     problems = []
     for folder in leaving:
         stamp, place = read_stamp(folder), folder.resolve()
+        if not stamp:
+            continue
         problems += [
             f"{folder / name} is an input, but lies among results that this run replaces. "
             f"Copy it out of {study.out}, and name the copy."
-            for name in (stamp.files if stamp else ())
+            for name in stamp.files
             if place / name in resolved
         ]
     if problems:

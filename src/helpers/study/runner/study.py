@@ -129,7 +129,8 @@ def _choose(study: Study, where: str, chapter: str, values: dict[str, Any], only
         except InputError as error:
             study.problems.append(f"{where}: {error}")
             continue
-        for cohort in [only_for] if only_for else study.manifest.cohorts:
+        cohorts = [only_for] if only_for else list(study.manifest.cohorts)
+        for cohort in cohorts:
             study.chosen.setdefault((cohort, chapter), {})[name] = value
         study.problems += [
             f"{where}: {chapter}.{name} '{file}' is not a file. Give it from the manifest's folder."
