@@ -38,8 +38,8 @@ def batch_that_decides(rows: pd.DataFrame, by: str = "diagnosis") -> str:
             continue
         cases = rows.drop_duplicates(["case_id", column])
         counts = pd.crosstab(cases[by].to_numpy(), pd.factorize(cases[column])[0])
-        for pair in combinations(counts.index, 2):
-            both = counts.loc[list(pair)]
+        for pair in combinations(range(len(counts)), 2):
+            both = counts.iloc[list(pair)]
             both = both.loc[:, both.any()]
             overlap = both.div(both.sum(axis=1), axis=0).min().sum()
             if overlap == 0 or (overlap <= LEAST_OVERLAP + 1e-9 and _is_beyond_chance(both)):

@@ -2,9 +2,7 @@
 
 import io
 import json
-import os
 import time
-from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -12,7 +10,6 @@ import pytest
 from PIL import Image
 
 from books import broken_links, browsing, files_holding, read_pages
-from helpers import shipped
 from helpers.study.cohorts.sheets import read_csv
 
 # What a reader would miss in each figure, with every picture loaded first, the folded ones too.
@@ -34,16 +31,6 @@ FIGURE_FAULTS = """async () => {
     if (document.documentElement.scrollWidth > innerWidth) faults.push("it scrolls sideways");
     return faults;
 }"""
-
-
-@pytest.fixture(scope="module")
-def site():
-    named = os.environ.get("PATHBOOK_BOOK")
-    folder = Path(named or shipped.BOOK / "_build/html").resolve()
-    if not named and not (folder / "ledger.html").exists():
-        pytest.skip("needs the default book: run `make book PROFILE=quick`, or name its html folder in PATHBOOK_BOOK")
-    assert (folder / "index.html").exists()
-    return folder
 
 
 @pytest.fixture(scope="module")

@@ -141,6 +141,8 @@ def test_the_manifest_can_ask_for_them_and_its_choice_makes_a_page_stale(tmp_pat
         [f"{485 + at} {777 - at} {3456 + 7 * at}" for at in range(40)],
         [4_857_773_456 + 7919 * at for at in range(40)],
         [60_001 + 991 * at if at % 4 == 0 else "" for at in range(40)],
+        [4_857_773_456 + 7919 * at if at % 3 else 0 for at in range(40)],
+        ["Seen at home by Dr Roe", "Ward 4471"] * 20,
         [f"{37 * at:05}" for at in range(40)],
         np.random.default_rng(0).permutation(40) + 101,
         ["Seen by Dr Roe"] * 6 + [""] * 34,

@@ -117,6 +117,16 @@ def test_a_notebook_on_its_own_changes_no_result(tmp_path):
     assert list(contents(out / "kept").values()) == [b"my edit"]
 
 
+def test_a_link_in_place_of_the_book_is_refused_and_left(manifest, tmp_path):
+    book = manifest.parent / "_build/html"
+    book.rename(tmp_path / "website")
+    book.symlink_to(tmp_path / "website")
+    before = contents(tmp_path / "website")
+    refused = pathbook("book", manifest, "--profile=quick")
+    assert refused.exit_code == 1 and "is a link" in " ".join(refused.output.split())
+    assert book.is_symlink() and contents(tmp_path / "website") == before
+
+
 def test_an_edit_between_two_cells_is_kept(tmp_path):
     scratch = Scratch(tmp_path, tmp_path / "scratch")
     for text in ("first", "second"):

@@ -1,0 +1,100 @@
+"""The README repeats headline figures. Each must be the one in the book that `make book` left."""
+
+import json
+import re
+
+import pytest
+
+from helpers import shipped
+from helpers.study.cohorts.sheets import read_csv
+
+README = (shipped.ROOT / "README.md").read_text("utf-8")
+NUMBER = r"(\d+(?:\.\d+)?)"
+
+
+def assert_says(phrase, *values, within=0.0):
+    """Each `#` of the phrase is a number, which must be its value as rounded, give or take `within`.
+
+    That allowance is for networks, whose results vary a little between processors.
+    """
+    found = re.search(re.escape(phrase).replace(r"\#", NUMBER), README)
+    assert found, f"the README no longer says: {phrase}"
+    for printed, value in zip(found.groups(), values, strict=True):
+        rounding = 0.5 / 10 ** len(printed.partition(".")[2])
+        assert float(printed) == pytest.approx(value, abs=rounding + within), phrase
+
+
+def table(site, name):
+    if not (site / name).exists():
+        pytest.skip(f"this book was built without {name}")
+    return read_csv(site / name)
+
+
+def claims_of(site, cohort, *, profile=None):
+    if profile and json.loads((site / "run.json").read_bytes())["profile"] != profile:
+        pytest.skip(f"these figures are those of the {profile} profile")
+    claims = table(site, "claims.csv").query("cohort == @cohort and evidence != 'none'").set_index("claim_id")
+    if claims.empty:
+        pytest.skip(f"this book was built without {cohort}")
+    return claims
+
+
+def test_the_detectors_precision(site):
+    precision = table(site, "wong/amyloid_model/performance.csv").set_index("sample")["AP"]
+    phrase = "precision of # for cored plaques in cross-validation, and # on six test slides"
+    assert_says(phrase, precision["cross-validation"], precision["test cases"], within=0.01)
+
+
+def test_the_allen_donors(site):
+    correlation = claims_of(site, "allen").loc["vega.burden.correlation"]
+    assert_says("# Allen Institute donors", correlation["cases"])
+    assert_says("(Spearman #)", correlation["ours"])
+
+
+def test_the_rankers(site):
+    ours = claims_of(site, "cfas")["ours"]
+    n_bars = ours["rajab.scores.variable_analysis"]
+    assert_says("All # ranker scores", ours.filter(like="rajab.scores.").sum() - n_bars)
+    assert_says("the # bars", n_bars)
+    assert_says("Thal phase is #th", ours["rajab.rank.ThalStage"])
+
+
+def test_the_dementia_classifiers(site):
+    found = [
+        claims_of(site, cohort, profile="standard").loc["rajab.best.balanced_accuracy"]
+        for cohort in ("sea_ad", "allen_donors")
+    ]
+    phrase = "balanced accuracy is # and #, against the paper's #"
+    assert_says(phrase, found[0]["ours"], found[1]["ours"], found[0]["published"])
+
+
+def test_the_simulated_slides(site):
+    claims = claims_of(site, "simulated_tau", profile="standard")
+    slope = claims.loc["vega.burden.slope.AD"]
+    assert_says("comes out # % low", 100 * (1 - slope["ours"] / slope["truth"]), within=1)
+    predictions = table(site, "simulated_tau/tau_mil/predictions.csv")
+    right = (predictions["predicted"] == predictions["diagnosis"]).groupby(predictions["region"]).sum()
+    assert_says("classify # of 49 slides from white matter, but only #", *right[["white_matter", "cortex"]], within=3)
+
+
+def test_the_tree(site):
+    claims_of(site, "simulated_scores", profile="standard")
+    scores = table(site, "simulated_scores/psp_cbd_tree/figures/accuracy.csv").query("split == 'test'")
+    value = scores.set_index(["measure", "model"])["value"]
+    assert_says("accuracy of #, where always answering PSP has #", *value["Accuracy"][["depth 3", "always PSP"]])
+    assert_says("misses # % of CBD", 100 * (1 - value["Recall of CBD", "depth 3"]))
+
+
+def test_the_simulated_volumes(site):
+    claims_of(site, "phantoms", profile="standard")
+    scores = table(site, "phantoms/volume_survival/figures/treatments.csv").query("metric == 'AUC'")
+    auc = scores.groupby("treatment")["value"].mean()[["cuboids", "single_plane", "all_planes"]]
+    assert_says("Cuboids (AUC #) beat one plane (#) but not all planes (#)", *auc, within=0.02)
+
+
+def test_the_times_are_those_of_the_speed_page():
+    page = (shipped.BOOK / "speed.md").read_text("utf-8")
+    burden, plaques = map(int, re.findall(r"One slide of 2 Gpx \| (\d+)", page))
+    assert_says("slide # s for its tau burden or # s for its plaque counts", burden, plaques)
+    minutes, seconds = map(int, re.search(r"`make book`, from cold \| (\d+) min (\d+) s", page).groups())
+    assert_says("the book takes about # minutes", minutes + seconds / 60)
