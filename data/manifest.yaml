@@ -100,7 +100,7 @@ cohorts:
     kind: volumes
     simulate: {seed: 0, second_modality: true}
     evidence: simulated
-    note: The volumes are miniatures of hollow cells, whose shapes alone differ between the classes.
+    note: The volumes are miniatures of hollow cells. The classes were given cells of different shapes.
   phantoms_survival:
     title: 3D, phantoms with survival times
     kind: volumes

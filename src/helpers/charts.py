@@ -120,7 +120,9 @@ def confusions(
             **cells,
         )
         ax.set(title=title, xlabel="Predicted", ylabel=truth)
-        ax.tick_params(labelsize=7.5)
+        ax.tick_params(labelsize=7.5, labelrotation=0)
+        if len(classes) > 3:
+            ax.tick_params(axis="x", labelrotation=45)
         tables.append(shares.stack().rename("share").reset_index().assign(panel=title))
     figure.set_label(f"Confusion matrices of {', '.join(classes)}: {'; '.join(matrices)}.")
     return figure, pd.concat(tables)
@@ -185,7 +187,7 @@ def embedding(
             place = {"xybox": (0, 45), "boxcoords": "offset points", "arrowprops": {"arrowstyle": "-"}}
             axes["all"].add_artist(AnnotationBbox(image, (central.x, central.y), pad=0.1, bboxprops=frame, **place))  # type: ignore[arg-type]
     axes["all"].margins(0.15)
-    axes["all"].legend(loc="lower left")
+    axes["all"].legend(loc="best")
     axes["all"].set(xlabel="UMAP 1", ylabel="UMAP 2")
     for column, label in (values or {}).items():
         low, high = points[column].quantile([0.02, 0.98])

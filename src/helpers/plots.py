@@ -83,7 +83,8 @@ def one_legend(figure: Figure) -> None:
         if legend := ax.get_legend():
             legend.remove()
     if entries:
-        figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=4)
+        across = min(4, round(figure.get_figwidth() / 1.7))
+        figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=across)
 
 
 def as_file(figure: Figure, subtype: str, heading: str = "") -> tuple[bytes, tuple[float, float]]:

@@ -117,6 +117,13 @@ def test_search_finds_a_term_and_leads_to_its_page(site, tab):
     tab.locator("dd", has_text="oligodendrocyte").first.wait_for()
 
 
+def test_one_box_opens_all_of_a_chapters_code(site, tab):
+    tab.goto(chapter(site, "simulated_tau/tau_burden"))
+    assert tab.locator(".cell_input:visible").count() == 0
+    tab.get_by_label("Show all code").check()
+    assert tab.locator(".cell_input:visible").count() == tab.locator(".cell_input").count() > 0
+
+
 def test_outputs_are_legible_in_the_dark_theme(site, tab):
     tab.emulate_media(color_scheme="dark")
     tab.goto(chapter(site, "simulated_tau/tau_burden"))
