@@ -35,5 +35,6 @@ def listing(values: Mapping[Any, Any] | pd.Series, spec: str = ".2f") -> str:
 
 
 def spaced(name: object) -> str:
-    """Return a column's name for reading: `white_matter` is `white matter`."""
-    return str(name).replace("_", " ")
+    """Return a column's name for reading: `white_matter` is `white matter`. Any other text stays as it is."""
+    text = str(name)
+    return text.replace("_", " ") if text.isidentifier() else text

@@ -1,16 +1,20 @@
 """Executed notebooks made fit to publish, as pages and as downloads."""
 
+from __future__ import annotations
+
 import copy
 import re
+from typing import TYPE_CHECKING
 
-import nbformat
 from markupsafe import Markup
-from nbformat import NotebookNode
 
 from helpers.study.book.publishing import local_paths, shown_parameters
 from helpers.study.markup import html_block, macros
 from helpers.study.runner.planning import Page
 from helpers.study.runner.running import EXECUTED
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
 
 
 def missing_page(title: str, reason: str) -> str:
@@ -19,10 +23,12 @@ def missing_page(title: str, reason: str) -> str:
 
 def downloadable(page: Page) -> NotebookNode:
     """Return a page's executed notebook with no warning, traceback or local path."""
+    import nbformat  # slow to import, and a book that has not changed needs none of it
+
     executed, parameters = nbformat.read(page.folder / EXECUTED, 4), shown_parameters(page)
     local = re.compile(local_paths(page) + r"[^<>'\"\n]*")
     for cell in executed.cells:
-        cell.metadata = NotebookNode(tags=cell.metadata.get("tags", []))
+        cell.metadata = nbformat.NotebookNode(tags=cell.metadata.get("tags", []))
         cell.source = local.sub("[local path]", cell.source)
         if cell.cell_type != "code":
             continue
@@ -38,7 +44,7 @@ def downloadable(page: Page) -> NotebookNode:
             texts = output.get("data", output)
             for kind in [kind for kind in texts if kind.startswith("text")]:
                 texts[kind] = local.sub("[local path]", texts[kind])
-    executed.metadata = NotebookNode({key: executed.metadata[key] for key in ("kernelspec", "language_info")})
+    executed.metadata = nbformat.NotebookNode({key: executed.metadata[key] for key in ("kernelspec", "language_info")})
     return executed
 
 
@@ -56,6 +62,8 @@ def as_page(notebook: NotebookNode, cohort: str, downloads: dict[str, str]) -> N
 
     Under the title go `cohort`, if it is given, and a link to each address in `downloads`.
     """
+    import nbformat
+
     cells, takeaways = [], []
     for cell in copy.deepcopy(notebook.cells):
         cells.append(cell)
@@ -73,7 +81,7 @@ def as_page(notebook: NotebookNode, cohort: str, downloads: dict[str, str]) -> N
     first, *others = _fold_together(cells)
     title, _, opening = first.source.partition("\n")
     first.source = str(macros(__file__).heading(title, cohort, downloads)) + opening
-    return NotebookNode(notebook, cells=[first, *takeaways, *others])
+    return nbformat.NotebookNode(notebook, cells=[first, *takeaways, *others])
 
 
 def _shown(cell: NotebookNode) -> list[Markup]:
