@@ -39,6 +39,8 @@ BATCH_COLUMNS = {
     "scan_device": "scanner",
     "scan_compression": "compression",
 }
+PLAUSIBLE_MPP = (0.05, 10)  # outside this, a resolution tag is a default such as 72 dpi
+PLAUSIBLE_THRESHOLD = (0.02, 2)  # the optical density from which a pixel is stained
 MIN_CASES = 5  # in the smallest group, for a verdict on a user's cohort
 MIN_OUTLINED_CASES = 3  # to learn regions: one for each fold
 MIN_TREE_CASES = 4  # of a diagnosis, for a decision tree: three to learn from and one to test

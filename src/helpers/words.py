@@ -24,9 +24,9 @@ def span(values: pd.Series, digits: int = 3) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def counted(n: int, noun: str, plural: str = "") -> str:
+def counted(n: int, noun: str) -> str:
     """Return `1 case` or `1,200 cases`."""
-    return f"1 {noun}" if n == 1 else f"{n:,} {plural or noun + 's'}"
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
 
 
 def listing(values: Mapping[Any, Any] | pd.Series, spec: str = ".2f") -> str:

@@ -37,7 +37,7 @@ def count_deposits(
     field_mm2: float,
     n_fields: int,
 ) -> Counted:
-    """Count the deposits of a slide's heatmaps within its region map `region_map`.
+    """Count the deposits of a slide's heatmaps within its `region_map`.
 
     A deposit belongs to the region and the fields that its peak lies in. `count_touching` follows the paper instead,
     where a deposit counts in a region if any of its blob does.

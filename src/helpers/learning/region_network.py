@@ -13,7 +13,6 @@ from helpers.slides.masks import stretched, without_small
 from helpers.slides.regions import CORTEX, OUTSIDE, WHITE_MATTER
 from helpers.slides.tiles import Section, Tile, scan
 
-REGION_CLASSES = ("background", "cortex", "white matter")
 CROP_OUTPUTS = 5  # a training crop holds this many overlapping windows a side
 
 
@@ -44,7 +43,7 @@ def region_network(design: str) -> nn.Sequential:
 
 
 def class_labels(section: Section, region_map: np.ndarray) -> np.ndarray:
-    """Return each cell's index in `REGION_CLASSES`. Tissue that was not outlined, and pen, are `IGNORED`."""
+    """Return each cell's class: 0 background, 1 cortex, 2 white matter. Undrawn tissue and pen are `IGNORED`."""
     labels = np.where(section.survey.tissue | section.survey.marks, IGNORED, 0).astype(np.uint8)
     labels[region_map == CORTEX], labels[region_map == WHITE_MATTER] = 1, 2
     return labels

@@ -47,6 +47,10 @@ class Regions:
     def has_regions(self) -> bool:
         return self.has_other_regions or bool(self.outlines.keys() - {"exclude"})
 
+    @property
+    def ignored_in_words(self) -> str:
+        return ", ".join(f"{what} ({n})" for what, n in self.ignored.items())
+
     def without_text(self) -> "Regions":
         """Return the same with no name from the file, where people also type notes about patients."""
         ignored: Counter[str] = Counter()

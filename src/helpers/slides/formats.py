@@ -18,6 +18,7 @@ from PIL import JpegImagePlugin, PngImagePlugin
 from helpers.errors import SlideError
 from helpers.files import file_state
 from helpers.slides.levels import Level, MemoryLevel, OpenSlideLevel, TiffLevel, decode_jpeg, to_rgb, whole_downsample
+from helpers.vocabulary import PLAUSIBLE_MPP
 
 SUFFIXES = tuple(
     f".{end}"
@@ -43,7 +44,6 @@ SUFFIXES = tuple(
     )
 )
 MAX_UNTILED_PIXELS = 200_000_000
-PLAUSIBLE_MPP = (0.05, 10)  # outside this, a resolution tag is a default such as 72 dpi
 
 _MICRONS = {"µm": 1, "μm": 1, "um": 1, "micron": 1, "\\u00B5m": 1, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6}
 _TIFF_UNITS = {tifffile.RESUNIT.INCH: 25_400, tifffile.RESUNIT.CENTIMETER: 10_000}
@@ -78,8 +78,8 @@ def companions(path: Path) -> list[Path]:
     suffix = path.suffix.casefold()
     if suffix == ".mrxs":
         found = list(path.with_suffix("").glob("*"))
-    elif suffix == ".dcm" and (series := dicom_series(path)):
-        found = [other for other in path.parent.glob("*.[dD][cC][mM]") if dicom_series(other) == series]
+    elif suffix == ".dcm" and (series := series_id(path)):
+        found = [other for other in path.parent.glob("*.[dD][cC][mM]") if series_id(other) == series]
     elif suffix in (".vms", ".vmu"):  # a text file of `key=value` lines, some of which name files
         values = {line.partition("=")[2].strip() for line in path.read_text(errors="replace").splitlines()}
         found = [other for other in path.parent.iterdir() if other.name in values]
@@ -90,13 +90,13 @@ def companions(path: Path) -> list[Path]:
     return sorted(other for other in found if other != path and other.is_file())
 
 
-def dicom_series(path: Path) -> str:
+def series_id(path: Path) -> str:
     """Return the id that the levels of one DICOM slide share, or nothing if the file has none."""
-    return _series_id(path, file_state(path)) if path.is_file() else ""
+    return _read_series_id(path, file_state(path)) if path.is_file() else ""
 
 
 @cache
-def _series_id(path: Path, state: tuple[int, ...]) -> str:
+def _read_series_id(path: Path, state: tuple[int, ...]) -> str:
     """Remembered while the file's `state` stands, since each slide of a folder asks about all the others."""
     import pydicom
 

@@ -39,9 +39,9 @@ def show_region_maps(sources: pd.Series, surveys: Mapping[str, Survey], regions:
     figure, axes = plots.panels(len(sources), size=(2.3, 2.1))
     areas = []
     for ax, name, source in zip(axes, sources.index, sources, strict=True):
-        survey = surveys[name]
-        plots.show_regions(ax, survey.overview, regions[name], survey.cell_um, f"{name}: {source}")
-        areas += [(name, source, region, survey.area_mm2(mask)) for region, mask in region_masks(regions[name]).items()]
+        survey, region_map = surveys[name], regions[name]
+        plots.show_regions(ax, survey.overview, region_map, survey.cell_um, f"{name}: {source}")
+        areas += [(name, source, region, survey.area_mm2(mask)) for region, mask in region_masks(region_map).items()]
     figure.set_label("Slide overviews with cortex and white matter tinted.")
     return figure, pd.DataFrame(areas, columns=["slide_id", "regions_from", "region", "area_mm2"])
 

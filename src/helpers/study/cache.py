@@ -27,8 +27,9 @@ def register(folder: Path, made: Path, code: Mapping[str, str], path: str = "", 
     write_json(folder / "index" / f"{digest(made.relative_to(folder).as_posix())}.entry", entry.model_dump())
 
 
-def cached_folder(folder: Path, name: str, key: str, code: Mapping[str, str], fill: Callable[[Path], None]) -> Path:
-    """Return a folder in the cache that `fill` writes, whole or not at all, once for each `key` and `code`."""
+def cached_folder(folder: Path, name: str, key: str, module: str, fill: Callable[[Path], None]) -> Path:
+    """Return a folder in the cache that `fill` writes, whole or not at all, once for each `key` and `module`'s code."""
+    code = {module: code_digest(f"import {module}")}
     made = folder / name / digest(key, code)
     if not made.exists():
         scratch = made.with_suffix(".part")

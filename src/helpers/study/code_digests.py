@@ -67,16 +67,17 @@ def code_digest(source: str, package: Path = shipped.PACKAGE) -> str:
 def _imported(source: str, package: Path) -> tuple[dict[Path, str], set[str]]:
     """Return the text of each helper that `source` leads to, and the libraries that any of them imports."""
     modules, libraries = {}, set()
-    waiting = list(imports(source))
+    waiting, followed = set(imports(source)), set()
     while waiting:
         name = waiting.pop()
+        followed.add(name)
         if name.partition(".")[0] != "helpers":
             libraries.add(name.partition(".")[0])
             continue
         for file in files_behind(name, package):
             if file not in modules:
                 modules[file] = file.read_text(encoding="utf-8")
-                waiting += imports(modules[file])
+                waiting |= imports(modules[file]) - followed
     return modules, libraries - sys.stdlib_module_names
 
 

@@ -55,3 +55,7 @@ class Report(BaseModel):
     stopped: bool = False  # the page ended early, so later chapters have nothing to read
     figures: list[str] = []
     missing: list[str] = []  # things that could not be had, such as an encoder
+
+
+def read_report(folder: Path) -> Report:
+    return Report.model_validate_json((folder / REPORT_FILE).read_bytes())

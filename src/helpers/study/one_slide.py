@@ -17,6 +17,7 @@ from helpers.slides.tiles import Section
 from helpers.study.cohorts.kind import DESCRIPTIVE
 from helpers.study.cohorts.slide_files import scan_batches
 from helpers.study.cohorts.starter import slide_id_of
+from helpers.vocabulary import PLAUSIBLE_MPP, PLAUSIBLE_THRESHOLD
 
 File = str | Path
 
@@ -31,7 +32,7 @@ def burden(
     """
     from helpers.tau.burden import burden_rows, measure_burden
 
-    _check_range("dab_threshold", dab_threshold, 0.02, 2)
+    _check_range("dab_threshold", dab_threshold, *PLAUSIBLE_THRESHOLD)
     with _opened(path, regions, mpp) as (name, section, region_map):
         found = measure_burden(section, region_map, dab_threshold)
     source = "drawn" if len(region_masks(region_map)) > 1 else "none"
@@ -55,7 +56,7 @@ def aggregates(
     """
     from helpers.tau.aggregates import measure_aggregates
 
-    _check_range("dab_threshold", dab_threshold, 0.02, 2)
+    _check_range("dab_threshold", dab_threshold, *PLAUSIBLE_THRESHOLD)
     _check_range("max_area_um2", max_area_um2, min_area_um2, 25_000)
     with _opened(path, regions, mpp) as (name, section, region_map):
         found = measure_aggregates(section, region_map, dab_threshold, area_um2=(min_area_um2, max_area_um2))
@@ -116,7 +117,7 @@ def _count(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     for kind, threshold in thresholds.items():
         _check_range(f"{kind}_threshold", threshold, 0, 1)
-    _check_range("stain_threshold", stain_threshold, 0.02, 2)
+    _check_range("stain_threshold", stain_threshold, *PLAUSIBLE_THRESHOLD)
     with _opened(path, regions, mpp) as (name, section, region_map):
         from helpers.amyloid.counting import count_deposits, stack_counts
         from helpers.amyloid.heatmaps import slide_heatmaps
@@ -137,7 +138,7 @@ def _opened(path: File, regions: File | None, mpp: float | None) -> Iterator[tup
         if file is not None and not Path(file).is_file():
             raise InputError(f"{file} is not a file. Give its path from the working folder, or in full.")
     if mpp is not None:
-        _check_range("mpp", mpp, 0.05, 10)
+        _check_range("mpp", mpp, *PLAUSIBLE_MPP)
     try:
         with Slide(path, mpp) as slide:
             drawn = read_regions(Path(regions), slide.origin) if regions else None

@@ -13,7 +13,6 @@ from pydantic import BaseModel, Field, model_validator
 from helpers.errors import InputError, Unavailable, suggest
 from helpers.files import digest, file_digest
 from helpers.study.cache import cached_folder
-from helpers.study.code_digests import code_digest
 from helpers.vocabulary import plain_name
 
 TIMEOUT_S = 15
@@ -62,8 +61,7 @@ class Fetch:
 
     def made_folder(self, name: str, module: str, fill: Callable[[Path], None]) -> Path:
         """Return a folder that `fill` makes, once, from the files fetched so far. `module` holds the code for that."""
-        code = {module: code_digest(f"import {module}")}
-        return cached_folder(self.cache, name, digest(sorted(self.used.values())), code, fill)
+        return cached_folder(self.cache, name, digest(sorted(self.used.values())), module, fill)
 
     def __call__(self, dataset: str, name: str) -> Path:
         file = self.files(dataset)[name]

@@ -19,12 +19,12 @@ def departures(notebook: Notebook) -> str:
 def departures_page(contents: Contents) -> str:
     papers = {}
     for paper in contents.papers:
-        pages = [page for page in contents.outcome.pages if paper in contents.papers_of(page.stratum.cohort)]
+        pages = contents.pages_about(paper)
         chapters = []
         for notebook in contents.study.notebooks.values():
             own = [page for page in pages if page.notebook is notebook]
-            if own and departures(notebook):
-                chapters.append((departures(notebook), own))
+            if own and (listed := departures(notebook)):
+                chapters.append((listed, own))
         papers[paper_title(paper)] = chapters
     return macros(__file__).departures(papers, contents.stem)
 

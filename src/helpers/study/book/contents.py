@@ -86,6 +86,9 @@ class Contents:
     def pages_of(self, stratum: Stratum) -> list[Page]:
         return [page for page in self.outcome.pages if page.stratum is stratum]
 
+    def pages_about(self, paper: str) -> list[Page]:
+        return [page for page in self.outcome.pages if paper in self.papers_of(page.stratum.cohort)]
+
     def papers_of(self, cohort: Cohort) -> set[str]:
         chapters = {name for name, notebook in self.study.notebooks.items() if cohort.spec.kind in notebook.kinds}
         return {claim.paper for claim in all_claims().values() if claim.chapter in chapters}

@@ -63,8 +63,7 @@ def _cover(contents: Contents, paper: str) -> dict[str, str] | None:
         here = tested[tested["cohort"] == page.stratum.cohort.name]
         return len(here), page.notebook.cover in page.report.figures, page.notebook.name in set(here["chapter"])
 
-    pages = [page for page in contents.outcome.pages if paper in contents.papers_of(page.stratum.cohort)]
-    pictures = [_picture(contents, page) for page in sorted(pages, key=merit, reverse=True)]
+    pictures = [_picture(contents, page) for page in sorted(contents.pages_about(paper), key=merit, reverse=True)]
     return next(filter(None, pictures), None)
 
 

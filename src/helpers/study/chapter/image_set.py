@@ -13,6 +13,7 @@ from helpers.study.cache import register
 from helpers.study.chapter.run import Chapter
 from helpers.study.chapter.tasks import Opener, Task, fan_out
 from helpers.study.fingerprints import Result, Results, code_of, hash_of, name_of, store
+from helpers.words import spaced
 
 
 class ImageSet:
@@ -76,7 +77,7 @@ class ImageSet:
         shared = digest(self._survey_key, code, hash_of(function), hash_of(settings))
 
         def undone() -> Iterator[tuple[str, Task]]:
-            for name in self._run.progress(names, name_of(function).replace("_", " ")):
+            for name in self._run.progress(names, spaced(name_of(function))):
                 row = self.table.loc[name]
                 facts = self._facts(row)
                 own = {key: by(name) if callable(by) else by[name] for key, by in each.items()}

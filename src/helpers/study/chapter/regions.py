@@ -15,6 +15,7 @@ from helpers.study.chapter.slides import SlideSet
 from helpers.study.fingerprints import once
 from helpers.study.job import REGION_MODEL
 from helpers.vocabulary import MIN_OUTLINED_CASES, plain_name
+from helpers.words import spaced
 
 if TYPE_CHECKING:
     from torch import nn
@@ -68,10 +69,15 @@ def find_regions(
     present = {
         name: {code for code in CODES.values() if (region_map == code).any()} for name, region_map in drawn.items()
     }
-    outlined = slides.table.loc[[name for name, region_map in present.items() if region_map]]
+    outlined = slides.table.loc[[name for name, codes in present.items() if codes]]
     complete = set(outlined.loc[[len(present[name]) == 2 for name in outlined.index], "case_id"])
     regions = CohortRegions(drawn, list(outlined.index), "")
-    refusal = _why_not_here(run, model) if model else ""
+    refusal = ""
+    if model:
+        from helpers.learning.weights import load_weights
+
+        tensors, card = load_weights(run.study_file(model), kind="regions", evidence=run.evidence)
+        refusal = _why_not_here(run, card["settings"])
     if refusal:
         run.notify(refusal)
         model = ""
@@ -85,7 +91,7 @@ def find_regions(
     from torch import nn
 
     import helpers.learning.region_network as learner
-    from helpers.learning.weights import load_weights, save_weights
+    from helpers.learning.weights import save_weights
 
     options: dict[str, Any] = {
         "smoothing_um": smoothing_um,
@@ -93,7 +99,6 @@ def find_regions(
         "device": str(run.device),
     }
     if model:
-        tensors, card = load_weights(run.study_file(model), kind="regions", evidence=run.evidence)
         design = card["settings"]["design"]
         networks = nn.ModuleList(learner.region_network(design) for _ in range(MIN_OUTLINED_CASES)).eval()
         networks.load_state_dict(tensors)
@@ -128,16 +133,13 @@ def find_regions(
     return regions
 
 
-def _why_not_here(run: Chapter, model: str) -> str:
-    """Return why a saved network may not predict this stratum's regions, or nothing if it may.
+def _why_not_here(run: Chapter, learned: dict[str, Any]) -> str:
+    """Return why a network saved with these settings may not predict this stratum's regions, or nothing if it may.
 
     In a cohort of one stratum, what the model or the table does not state is taken to agree.
     """
-    from helpers.learning.weights import load_weights
-
-    learned = load_weights(run.study_file(model), kind="regions", evidence=run.evidence)[1]["settings"]
     for column, here in {"brain_region": run.job.brain_region, "antibody": run.job.antibody}.items():
-        there, words = learned.get(column), column.replace("_", " ")
+        there, words = learned.get(column), spaced(column)
         if there and here and plain_name(there) != plain_name(here):
             return f"The saved region network learned from another {words}, so it was not used."
         if run.job.stratum and bool(there) != bool(here):

@@ -25,7 +25,7 @@ from helpers.files import write_json
 from helpers.study import claims
 from helpers.study.chapter.scratch import guard_edits
 from helpers.study.cohorts.sheets import read_csv, write_csv
-from helpers.study.job import JOB_FILE, REPORT_FILE, Finding, Job, Report
+from helpers.study.job import JOB_FILE, REPORT_FILE, Finding, Job, Report, read_report
 from helpers.study.markup import inline_image, macros
 from helpers.vocabulary import BATCH_COLUMNS
 
@@ -91,7 +91,7 @@ class Chapter:
     def earlier(self, chapter: str) -> Path:
         """Return the results folder of a chapter that this one comes after, and take over its exclusions."""
         folder = self.job.earlier[chapter]
-        for name, reason in Report.model_validate_json((folder / REPORT_FILE).read_bytes()).excluded.items():
+        for name, reason in read_report(folder).excluded.items():
             self.exclude(name, reason)
         return folder
 
@@ -203,7 +203,7 @@ class Chapter:
         )
         self._write_report()
 
-    def claims(self, table: pd.DataFrame, claim_id: str = "{claim_id}", *, ours: str = "ours", **shared: Any) -> None:
+    def claims(self, table: pd.DataFrame, claim_id: str, *, ours: str = "ours", **shared: Any) -> None:
         """Record a claim for each row of a table that the paper makes one about.
 
         `claim_id` is filled in from the row, as in `vega.burden.slope.{diagnosis}`, and `ours` names the column of our

@@ -32,6 +32,5 @@ class SlideSet(ImageSet):
         rows = []
         for name in self.table.index:
             drawn = self.drawn(name) or Regions({}, {})
-            ignored = ", ".join(f"{what} ({n})" for what, n in drawn.ignored.items())
-            rows.append((name, ", ".join(sorted(drawn.outlines)), ignored))
+            rows.append((name, ", ".join(sorted(drawn.outlines)), drawn.ignored_in_words))
         return pd.DataFrame(rows, columns=["slide_id", "outlined", "annotations_ignored"])

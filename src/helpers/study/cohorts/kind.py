@@ -9,7 +9,15 @@ import pandas as pd
 
 from helpers.study.cohorts.cells import Column, Number, grade
 from helpers.study.cohorts.tables import CheckedTable, Layout
-from helpers.vocabulary import BATCH_COLUMNS, CERAD_LEVELS, MIN_CASES, PLAQUE_KINDS, REAGAN_LEVELS, region_named
+from helpers.vocabulary import (
+    BATCH_COLUMNS,
+    CERAD_LEVELS,
+    MIN_CASES,
+    PLAQUE_KINDS,
+    PLAUSIBLE_MPP,
+    REAGAN_LEVELS,
+    region_named,
+)
 from helpers.words import counted
 
 Needs = dict[str, str]  # each analysis, with what would unlock it; nothing if it can run
@@ -39,7 +47,7 @@ def _region(text: str) -> str:
 
 SLIDE_ID = {"slide_id": Column("id", required=True)}
 CASE_ID = {"case_id": Column("id", required=True)}
-IMAGE = {"path": Column("file", required=True), "mpp": Column("number", Number(0.05, 10, unit=" (µm per pixel)"))}
+IMAGE = {"path": Column("file", required=True), "mpp": Column("number", Number(*PLAUSIBLE_MPP, unit=" (µm per pixel)"))}
 REGION = {"region": Column("choice", _region, required=True)}
 LABEL = Column("label")
 DESCRIPTIVE = {"case_id": Column("id"), "diagnosis": LABEL, "brain_region": LABEL, "antibody": LABEL, "batch": LABEL}

@@ -14,7 +14,6 @@ from pydantic import ValidationError
 from helpers.errors import ImageError, InputError, Unavailable, suggest
 from helpers.files import digest, file_digest
 from helpers.study.cache import cached_folder
-from helpers.study.code_digests import code_digest
 from helpers.study.cohorts.kind import Kind
 from helpers.study.cohorts.kinds import kind_named
 from helpers.study.cohorts.manifest import CohortSpec, Manifest
@@ -138,8 +137,7 @@ def _simulator(spec: CohortSpec, profile: str, where: str) -> tuple[ModuleType, 
 
 def _simulated(cohort: Cohort, simulator: ModuleType, settings: Any, cache: Path) -> Path:
     """Return the table of a simulated cohort, which is written once for its settings and code."""
-    code = {simulator.__name__: code_digest(f"import {simulator.__name__}")}
     fill = partial(simulator.write_cohort, settings=settings)
-    folder = cached_folder(cache, "simulated", digest(settings.model_dump()), code, fill)
+    folder = cached_folder(cache, "simulated", digest(settings.model_dump()), simulator.__name__, fill)
     cohort.checksums["simulator"], cohort.simulation = settings.model_dump_json(), folder.name
     return folder / "table.csv"

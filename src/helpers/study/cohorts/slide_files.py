@@ -102,8 +102,7 @@ def _check_outlines(table: CheckedTable, where: str, row: pd.Series, origin: tup
     if regions.has_regions:
         table.outlines[row["slide_id"]] = set(regions.outlines)
     if regions.ignored:
-        listed = ", ".join(f"{what} ({n})" for what, n in regions.ignored.items())
-        table.notes.append(f"Slide '{row['slide_id']}': these annotations are ignored: {listed}.")
+        table.notes.append(f"Slide '{row['slide_id']}': these annotations are ignored: {regions.ignored_in_words}.")
     if not regions.outlines:
         table.notes.append(f"Slide '{row['slide_id']}': no outline is classed cortex, white matter or exclude.")
 

@@ -39,8 +39,9 @@ cohorts:
 
 def write_starter(folder: Path, slides: Path, kind: str) -> int:
     """Write `manifest.yaml` and `slides.csv` into `folder`, never over a file. Return the number of slides."""
-    starters = {name: starter for name in kind_names() if (starter := kind_named(name).starter)}
-    if kind not in starters:
+    starter = kind_named(kind).starter if kind in kind_names() else None
+    if starter is None:
+        starters = [name for name in kind_names() if kind_named(name).starter]
         raise InputError(f"--kind {kind}: this is not a kind of slide cohort. {suggest(kind, starters)}")
     if taken := [file for file in (folder / "manifest.yaml", folder / "slides.csv") if file.exists()]:
         raise InputError(*(f"{file} already exists, and was left alone. Choose another folder." for file in taken))
@@ -61,7 +62,7 @@ def write_starter(folder: Path, slides: Path, kind: str) -> int:
         for file in files
     )
     write_csv(table.reindex(columns=list(kind_named(kind).layout.columns)), folder / "slides.csv")
-    own_columns, example = starters[kind]
+    own_columns, example = starter
     manifest = MANIFEST.format(kind=kind, more=textwrap.indent(own_columns, "    #   "), example=example)
     (folder / "manifest.yaml").write_text(manifest, encoding="utf-8")
     return len(files)

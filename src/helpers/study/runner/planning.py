@@ -13,7 +13,7 @@ from helpers.study.claims import all_claims
 from helpers.study.code_digests import code_digest
 from helpers.study.cohorts.loading import Cohort
 from helpers.study.cohorts.strata import Stratum
-from helpers.study.job import REPORT_FILE, Report
+from helpers.study.job import Report, read_report
 from helpers.study.output import Stamp, is_unchanged, read_stamp
 from helpers.study.runner.notebooks import Notebook
 from helpers.study.runner.study import Study
@@ -63,7 +63,12 @@ class Page:
 
     @property
     def report(self) -> Report:
-        return Report.model_validate_json((self.folder / REPORT_FILE).read_bytes())
+        return read_report(self.folder)
+
+    @property
+    def measured_nothing(self) -> bool:
+        """Whether the pages after it have nothing to read."""
+        return not self.is_finished or self.report.stopped
 
 
 def plan(study: Study, stratum: Stratum) -> list[Page]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from helpers.errors import InputError
 from helpers.files import atomic
-from helpers.study.job import REGION_MODEL, REPORT_FILE, Report
+from helpers.study.job import REGION_MODEL, REPORT_FILE, read_report
 from helpers.study.output import STAMP_FILE, Output, is_unchanged, keep, read_stamp, write_stamp
 from helpers.study.runner.gathering import gatherings
 from helpers.study.runner.planning import Page, why_unlike
@@ -117,7 +117,7 @@ def tell_of_new_regions(study: Study, output: Output, page: Page) -> None:
         return
     if old.files[REGION_MODEL] == page.stamp.files.get(REGION_MODEL):
         return
-    then, now = Report.model_validate_json((before / REPORT_FILE).read_bytes()).predicted, page.report.predicted
+    then, now = read_report(before).predicted, page.report.predicted
     lost = [name for name, regions in then.items() if set(regions) - set(now.get(name, []))]
     table = page.stratum.cohort.table
     lost = [name for name in lost if table and name not in table.outlines]

@@ -24,7 +24,7 @@ from helpers.study import cache
 from helpers.study.code_digests import code_digest
 from helpers.study.cohorts.loading import Cohort
 from helpers.study.cohorts.strata import Stratum, strata_of
-from helpers.study.job import JOB_FILE, REPORT_FILE, Job, Report
+from helpers.study.job import JOB_FILE, Job, read_report
 from helpers.study.output import Output, write_stamp
 from helpers.study.runner import retiring
 from helpers.study.runner.gathering import gather, gatherings
@@ -76,7 +76,7 @@ def run_pages(study: Study, pages: list[Page], stale: Collection[Page], output: 
                 return
             if page not in stale:
                 outcome = "unchanged"
-            elif stopped := [other for other in page.earlier if not other.is_finished or other.report.stopped]:
+            elif stopped := [other for other in page.earlier if other.measured_nothing]:
                 outcome = f"skipped, because {stopped[0].notebook.name} measured nothing"
             else:
                 task = progress.add_task(page.label)
@@ -151,7 +151,7 @@ def run_page(study: Study, page: Page, output: Output, tell: Callable[[str], Non
     start = time.perf_counter()
     try:
         execute(page.notebook.path, executed, changed, workplace, tell, cancelled)
-        report = Report.model_validate_json((job.folder / REPORT_FILE).read_bytes())
+        report = read_report(job.folder)
         if unshown := {finding.figure for finding in report.findings.values()} - set(report.figures):
             raise ChapterFailed(f"its claims link to figures that it does not show: {', '.join(sorted(unshown))}")
     except ChapterFailed as error:

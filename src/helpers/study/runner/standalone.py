@@ -49,7 +49,7 @@ def prepare(chapter: str, manifest: str, cohort: str) -> Job:
         for page in stale:
             output.replace(page.folder, None)
         running.run_pages(study, earlier, stale, output, console)
-        if stopped := [page for page in earlier if not page.is_finished or page.report.stopped]:
+        if stopped := [page for page in earlier if page.measured_nothing]:
             raise InputError(f"{chapter} has nothing to read, because {stopped[0].label} measured nothing.")
         return running.job_for(study, own, scratch / chapter)
 

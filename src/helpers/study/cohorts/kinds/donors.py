@@ -45,10 +45,11 @@ def _add_features(checked: CheckedTable, features: list[str] | None, non_standar
     named = {*asked, *kept_apart}
     if non_standard is None and features is None:
         kept_apart = [roles[role] for role in _DEMOGRAPHIC if role in roles]
+    suspicions = {name: _suspicion(name, checked.others, roles) for name in header}
     left_out = {}
     for name in (name for name in header if name not in named):
-        if why := _suspicion(name, checked.others, roles):
-            left_out[name] = why
+        if suspicions[name]:
+            left_out[name] = suspicions[name]
         elif features is not None:
             left_out[name] = "not listed under features"
     wanted = [name for name in header if name not in left_out]
@@ -72,7 +73,7 @@ def _add_features(checked: CheckedTable, features: list[str] | None, non_standar
         if why and not (name in named and why == "gives the outcome away"):
             left_out[name] = why
             continue
-        if why := why or _suspicion(name, checked.others, roles):
+        if why := why or suspicions[name]:
             notes.append(
                 f"{name} is used because the manifest lists it, though it looks like a column to leave out: {why}."
             )

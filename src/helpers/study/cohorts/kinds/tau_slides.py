@@ -4,8 +4,9 @@ from helpers.study.cohorts.cells import Column, Number
 from helpers.study.cohorts.kind import DESCRIPTIVE, IMAGE, SLIDE_ID, Kind, Needs, two_groups
 from helpers.study.cohorts.slide_files import check_slides, read_again, slide_needs
 from helpers.study.cohorts.tables import CheckedTable, Layout
+from helpers.vocabulary import PLAUSIBLE_THRESHOLD
 
-THRESHOLD = {"dab_threshold": Column("number", Number(0.02, 2))}
+THRESHOLD = {"dab_threshold": Column("number", Number(*PLAUSIBLE_THRESHOLD))}
 
 
 def _needs(table: CheckedTable) -> Needs:
